@@ -1,0 +1,146 @@
+"""The network: one forward pass and one backward pass.
+
+Shapes: n samples, D inputs, H hidden units, K classes.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .functions import (
+    Floats,
+    cross_entropy_error,
+    relu,
+    relu_grad,
+    sigmoid,
+    sigmoid_grad,
+    softmax,
+    softmax_cross_entropy_grad,
+    target_rows,
+)
+
+Params = dict[str, Floats]
+PARAM_NAMES = ("W1", "b1", "W2", "b2")
+
+# Both slopes can be read off the output: a ReLU's output is positive exactly where its input is.
+ACTIVATIONS = {"sigmoid": (sigmoid, sigmoid_grad), "relu": (relu, relu_grad)}
+
+
+class Cache(NamedTuple):
+    """What the forward pass leaves for the backward pass."""
+
+    X: Floats  # (n, D) inputs
+    z1: Floats  # (n, H) hidden activations
+    a2: Floats  # (n, K) logits
+    y: Floats  # (n, K) probabilities
+
+
+class TwoLayerNet:
+    """y = softmax(sigmoid(X W1 + b1) W2 + b2), with the weights in `params`."""
+
+    def __init__(
+        self,
+        input_size: int = 784,
+        hidden_size: int = 50,
+        output_size: int = 10,
+        weight_init_std: float = 0.01,
+        activation: str = "sigmoid",
+        seed: int | np.random.Generator | None = None,
+    ) -> None:
+        rng = np.random.default_rng(seed)
+        params = {
+            "W1": rng.normal(0, weight_init_std, (input_size, hidden_size)).astype(np.float32),
+            "b1": np.zeros(hidden_size, np.float32),
+            "W2": rng.normal(0, weight_init_std, (hidden_size, output_size)).astype(np.float32),
+            "b2": np.zeros(output_size, np.float32),
+        }
+        self._adopt(params, activation)
+
+    @classmethod
+    def from_params(
+        cls, params: Mapping[str, ArrayLike], activation: str = "sigmoid"
+    ) -> "TwoLayerNet":
+        """A network with copies of the given W1, b1, W2 and b2, in W1's precision."""
+        dtype = np.promote_types(np.asarray(params["W1"]).dtype, np.float32)
+        net = cls.__new__(cls)
+        net._adopt({k: np.array(params[k], dtype, order="C") for k in PARAM_NAMES}, activation)
+        return net
+
+    def _adopt(self, params: Params, activation: str) -> None:
+        if activation not in ACTIVATIONS:
+            raise ValueError(f"activation must be sigmoid or relu, not {activation!r}")
+        W1, b1, W2, b2 = (params[name].shape for name in PARAM_NAMES)
+        if len(b1) != 1 or len(b2) != 1 or W1[1:] != b1 or b1 + b2 != W2 or 0 in W1 + W2:
+            raise ValueError(f"the shapes do not fit: W1 {W1}, b1 {b1}, W2 {W2}, b2 {b2}")
+        self.params = params
+        self.activation = activation
+
+    def forward_cached(self, X: ArrayLike) -> Cache:
+        """The forward pass."""
+        W1, b1, W2, b2 = (self.params[name] for name in PARAM_NAMES)
+        activate, _ = ACTIVATIONS[self.activation]
+        X = np.atleast_2d(np.asarray(X, W1.dtype))
+
+        a1 = X @ W1  # (n, D) (D, H)
+        a1 += b1
+        z1 = activate(a1, out=a1)
+        a2 = z1 @ W2 + b2  # (n, H) (H, K)
+        y = softmax(a2)
+        return Cache(X, z1, a2, y)
+
+    def backward(self, cache: Cache, t: ArrayLike, scale: float = 1.0) -> Params:
+        """The backward pass: the gradient of `scale` times the mean loss.
+
+        SGD passes its rate as `scale`, which is cheaper than multiplying every gradient by it.
+        """
+        X, z1, _, y = cache
+        _, slope = ACTIVATIONS[self.activation]
+
+        da2 = scale * softmax_cross_entropy_grad(y, t)  # (n, K)
+        da1 = da2 @ self.params["W2"].T  # (n, K) (K, H)
+        da1 *= slope(z1)
+        return {
+            "W1": X.T @ da1,  # (D, n) (n, H)
+            "b1": da1.sum(axis=0),
+            "W2": z1.T @ da2,  # (H, n) (n, K)
+            "b2": da2.sum(axis=0),
+        }
+
+    def forward(self, X: ArrayLike) -> Floats:
+        """Class probabilities, (n, K)."""
+        return self.forward_cached(X).y
+
+    def predict(self, X: ArrayLike) -> NDArray[np.intp]:
+        """The most probable class of each sample, (n,)."""
+        classes: NDArray[np.intp] = self.forward(X).argmax(axis=1)
+        return classes
+
+    def loss(self, X: ArrayLike, t: ArrayLike, eps: float = 1e-7) -> float:
+        """Mean cross-entropy against labels or target rows."""
+        return cross_entropy_error(self.forward(X), t, eps)
+
+    def accuracy(self, X: ArrayLike, t: ArrayLike) -> float:
+        """The share of samples classed correctly."""
+        y = self.forward(X)
+        return float(np.mean(y.argmax(axis=1) == target_rows(t, y).argmax(axis=1)))
+
+    def gradient(self, X: ArrayLike, t: ArrayLike) -> Params:
+        """The gradient of the loss, by backpropagation."""
+        return self.backward(self.forward_cached(X), t)
+
+    def numerical_gradient(self, X: ArrayLike, t: ArrayLike, h: float = 1e-5) -> Params:
+        """The same gradient by central differences, on a float64 copy of the weights. Slow."""
+        params = {name: array.astype(np.float64) for name, array in self.params.items()}
+        twin = self.from_params(params, self.activation)
+        grads = {name: np.empty_like(array) for name, array in params.items()}
+        for name, array in twin.params.items():
+            for index, value in np.ndenumerate(params[name]):
+                array[index] = value + h
+                above = twin.loss(X, t, eps=0)
+                array[index] = value - h
+                below = twin.loss(X, t, eps=0)
+                array[index] = value
+                grads[name][index] = (above - below) / (2 * h)
+        return dict(grads)
