@@ -1,0 +1,173 @@
+"""Every training default, and how the defaults adapt to the data and to each other."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from numbers import Integral, Real
+from typing import Any
+
+from .errors import SettingsError
+
+DEFAULT_PRESET = "standard"
+DEFAULT_SEED = 0
+MAX_WEIGHTS = 1 << 26
+MAX_BATCH_NUMBERS = 1 << 27
+
+_RANGES: dict[
+    str, tuple[type, Callable[[Any], bool], str]
+] = {  # name: (type, test, what the test means)
+    "hidden": (Integral, lambda v: v >= 1, "a whole number from 1"),
+    "epochs": (Integral, lambda v: 1 <= v <= 10_000, "a whole number from 1 to 10,000"),
+    "batch_size": (Integral, lambda v: v >= 1, "a whole number from 1"),
+    "basis": (Integral, lambda v: v >= 0, "a whole number from 0"),
+    "lr": (Real, lambda v: 0 < v < math.inf, "a finite number above 0"),
+    "output_lr_ratio": (Real, lambda v: 0 < v < math.inf, "a finite number above 0"),
+    "momentum": (Real, lambda v: 0 <= v < 1, "at least 0 and below 1"),
+    "weight_decay": (Real, lambda v: 0 <= v < 1, "at least 0 and below 1"),
+    "label_smoothing": (Real, lambda v: 0 <= v < 1, "at least 0 and below 1"),
+    "whitening": (Real, lambda v: 0 <= v <= 0.5, "from 0 to 0.5"),
+    "distortion": (Real, lambda v: 0 <= v <= 5, "from 0 to 5"),
+    "init_std": (Real, lambda v: 0 <= v < math.inf, "a finite number from 0"),
+    "init_bias": (Real, math.isfinite, "a finite number"),
+    "activation": (str, lambda v: v in ("sigmoid", "relu"), "sigmoid or relu"),
+    "schedule": (str, lambda v: v in ("constant", "linear"), "constant or linear"),
+    "init": (str, lambda v: v in ("plain", "scaled"), "plain or scaled"),
+}
+
+
+def check_settings(settings: dict[str, Any]) -> None:
+    """Refuse an unknown name or a value out of range. None means "not chosen"."""
+    for name, value in settings.items():
+        if name not in _RANGES:
+            raise SettingsError(f"Unknown setting {name!r}. Known: {', '.join(_RANGES)}.")
+        kind, allowed, meaning = _RANGES[name]
+        if value is not None and not (isinstance(value, kind) and allowed(value)):
+            raise SettingsError(f"{name.replace('_', ' ')} must be {meaning}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings of one run. The defaults are the textbook's."""
+
+    hidden: int = 50
+    activation: str = "sigmoid"
+    epochs: int = 17
+    batch_size: int = 100
+    lr: float = 0.1  # the first layer's peak rate
+    output_lr_ratio: float = 1.0  # the second layer's rate over the first's
+    schedule: str = "constant"  # or "linear": a short warm-up, then down to zero
+    momentum: float = 0.0
+    weight_decay: float = 0.0  # the share of each weight removed by a step at the peak rate
+    label_smoothing: float = 0.0
+    basis: int = 0  # principal components to train on; 0 trains on the inputs themselves
+    whitening: float = 0.0  # a component is scaled by its variance to the power -whitening
+    distortion: float = 0.0  # strength of the warps
+    init: str = "plain"  # or "scaled": W1 is divided by sqrt(inputs), and W2 starts at zero
+    init_std: float = 0.01
+    init_bias: float = 0.0  # of the hidden units
+
+    def __post_init__(self) -> None:
+        check_settings(vars(self))
+        for field in fields(self):
+            # Plain Python values: a NumPy float64 would widen float32 arrays, and is not JSON.
+            plain: Any = type(field.default)
+            object.__setattr__(self, field.name, plain(getattr(self, field.name)))
+
+
+@dataclass(frozen=True)
+class Preset:
+    handwriting: Recipe
+    other: Recipe
+    least_steps: int  # small data sets get more epochs, to reach this many steps
+
+
+def _tuned(**settings: Any) -> Recipe:
+    shared: dict[str, Any] = {
+        "batch_size": 128, "schedule": "linear", "momentum": 0.9, "label_smoothing": 0.02,
+        "whitening": 0.2, "init": "scaled", "init_std": 1.7, "init_bias": -1.3,
+    }  # fmt: skip
+    return Recipe(**(shared | settings))
+
+
+PRESETS = {
+    "book": Preset(Recipe(), Recipe(), least_steps=1000),
+    "fast": Preset(
+        _tuned(hidden=256, basis=48, epochs=2, lr=4, output_lr_ratio=0.28, weight_decay=1e-4,
+               label_smoothing=0.03, init_std=1.45, init_bias=-2.5),
+        _tuned(hidden=256, basis=96, epochs=3, lr=2, output_lr_ratio=0.2, weight_decay=2e-4),
+        least_steps=600,
+    ),
+    "standard": Preset(
+        _tuned(hidden=400, basis=64, epochs=12, lr=2.8, output_lr_ratio=0.15, weight_decay=2e-4,
+               distortion=1),
+        _tuned(hidden=400, basis=160, epochs=10, lr=1.6, output_lr_ratio=0.18, weight_decay=5e-4),
+        least_steps=2000,
+    ),
+    "best": Preset(
+        _tuned(hidden=1024, basis=80, epochs=100, lr=2.8, output_lr_ratio=0.1, weight_decay=1e-4,
+               distortion=1.2),
+        _tuned(hidden=1024, basis=256, epochs=40, lr=1.6, output_lr_ratio=0.1, weight_decay=5e-4),
+        least_steps=8000,
+    ),
+}  # fmt: skip
+
+LEAST_BATCH = 16
+LEAST_BATCHES_IN_EPOCH = 16
+MOST_ADDED_EPOCHS = 300
+
+
+def make_recipe(
+    preset: str, count: int, inputs: int, classes: int, handwriting: bool, **chosen: Any
+) -> Recipe:
+    """The recipe for `count` samples. Chosen settings stand, and the others adapt to them."""
+    if preset not in PRESETS:
+        raise SettingsError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}.")
+    check_settings(chosen)
+    chosen = {name: value for name, value in chosen.items() if value is not None}
+    base = PRESETS[preset].handwriting if handwriting else PRESETS[preset].other
+
+    batch_size = min(base.batch_size, max(LEAST_BATCH, count // LEAST_BATCHES_IN_EPOCH))
+    recipe = replace(base, **({"batch_size": batch_size} | chosen))
+    batch_size = min(recipe.batch_size, count)
+    needed = math.ceil(PRESETS[preset].least_steps / math.ceil(count / batch_size))
+    adapted: dict[str, Any] = {"epochs": max(base.epochs, min(needed, MOST_ADDED_EPOCHS))}
+    if preset != "book":  # whose numbers stay the textbook's
+        adapted |= _rates_for(recipe, base, batch_size, inputs)
+    recipe = replace(recipe, **(adapted | chosen))
+    _check_fits(recipe, batch_size, inputs, classes)
+    return replace(recipe, basis=min(recipe.basis, inputs))
+
+
+def _rates_for(recipe: Recipe, base: Recipe, batch_size: int, inputs: int) -> dict[str, float]:
+    """The preset's rates belong to its own sizes. These keep other sizes stable."""
+    batch = batch_size / base.batch_size
+    width = recipe.hidden / base.hidden
+    first, second = base.lr, base.lr * base.output_lr_ratio / max(width, width**0.25) ** 0.75
+    start = {}
+    if recipe.activation == "relu":  # four times the sigmoid's slope, and no upper bound
+        first, second = first / 12, second / 6
+        start = {"init_std": base.init_std / 3, "init_bias": 0.0}
+    if not recipe.basis:  # raw pixels are neither centred nor decorrelated
+        first *= 0.5 * min(1, 784 / inputs)
+    pace = min(batch, batch**0.25) * min(1, (1 - recipe.momentum) / (1 - base.momentum))
+    rates = {
+        "lr": first * pace,
+        "output_lr_ratio": second / first,
+        "weight_decay": base.weight_decay * min(batch, batch**0.25),
+    }
+    return {name: float(f"{value:.3g}") for name, value in (rates | start).items()}
+
+
+def _check_fits(recipe: Recipe, batch_size: int, inputs: int, classes: int) -> None:
+    weights = (inputs + classes) * recipe.hidden
+    if weights > MAX_WEIGHTS:
+        raise SettingsError(
+            f"{recipe.hidden:,} hidden units make {weights:,} weights, too many for memory. "
+            f"Use at most {MAX_WEIGHTS // (inputs + classes):,} (--hidden)."
+        )
+    per_sample = inputs + recipe.hidden + classes
+    if batch_size * per_sample > MAX_BATCH_NUMBERS:
+        raise SettingsError(
+            f"A batch of {batch_size:,} is too large for memory with this network. "
+            f"Use at most {MAX_BATCH_NUMBERS // per_sample:,} (--batch-size)."
+        )
