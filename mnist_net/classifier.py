@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .datasets.catalogue import CATALOGUE
 from .datasets.dataset import Dataset, OnProgress, with_shape
+from .datasets.pixels import Pixels
 from .datasets.preparation import Preparation
 from .datasets.splits import Split, Splits, image_hashes
 from .errors import DataError, SettingsError, TrainingError, about
@@ -43,15 +44,15 @@ class Classifier:
         images, shape = np.asarray(images), self.preparation.shape
         if images.ndim == 1 or images.shape == shape:
             images = images[None]
-        return self.outputs(Dataset.from_arrays(images))
+        return self.outputs(with_shape(Dataset.from_arrays(images).images, shape))
 
     def predict(self, images: ArrayLike) -> NDArray[np.str_]:
         """The class name of each image."""
         return np.asarray(self.classes)[self.predict_proba(images).argmax(axis=1)]
 
-    def outputs(self, data: Dataset) -> Floats:
-        with about(data.source):
-            y = probabilities(self.net, with_shape(data.images, self.preparation.shape))
+    def outputs(self, images: Pixels) -> Floats:
+        """Probabilities for images that are already bytes of the model's shape."""
+        y = probabilities(self.net, images)
         if not np.isfinite(y).all():
             raise DataError("The model's weights are so large that they overflow. Train it again.")
         return y
@@ -134,8 +135,8 @@ def train(
 
 def evaluate(model: Classifier, data: Dataset | Splits) -> Evaluation:
     """Score every image of a Dataset, or the test images of Splits."""
-    images = model.in_own_terms(data.test if isinstance(data, Splits) else data)
-    return score(model.outputs(images), images.labels, model.classes)
+    test = model.in_own_terms(data.test if isinstance(data, Splits) else data)
+    return score(model.outputs(test.images), test.labels, model.classes)
 
 
 def _check_learned(net: TwoLayerNet, data: Dataset, recipe: Recipe) -> None:

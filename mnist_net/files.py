@@ -11,16 +11,20 @@ from .errors import MnistNetError
 PathLike = str | os.PathLike[str]
 
 
-def write_atomically(contents: Mapping[Path, bytes]) -> None:
-    """Write every file under a temporary name, and rename them only once all are whole."""
+def write_atomically(contents: Mapping[Path, bytes], durable: bool = True) -> None:
+    """Write every file under a temporary name, and rename them only once all are whole.
+
+    `durable` also waits for the disk, so that a power cut cannot empty a file.
+    """
     temporaries = {path: _temporary_in(path.parent) for path in contents}
     try:
         for path, content in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             with temporaries[path].open("xb") as file:
                 file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
         for path, temporary in temporaries.items():
             temporary.replace(path)
     except OSError as error:

@@ -5,7 +5,8 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import click
@@ -13,6 +14,7 @@ import click
 from ..errors import MnistNetError, SettingsError
 
 INTERRUPTED = 130
+LINES_AT_ONCE = 1000
 
 
 class Command(click.Command):
@@ -96,6 +98,20 @@ def notice(text: str) -> None:
 
 def say_json(document: object) -> None:
     say(json.dumps(document, allow_nan=False))
+
+
+def say_json_list(items: Iterator[object]) -> None:
+    """One JSON list, written as it is made, so that its length costs no memory."""
+    opening = "["
+    while some := list(islice(items, LINES_AT_ONCE)):
+        say(opening + json.dumps(some, allow_nan=False)[1:-1])
+        opening = ","
+    say("]" if opening == "," else "[]")
+
+
+def say_lines(lines: Iterator[str]) -> None:
+    while some := list(islice(lines, LINES_AT_ONCE)):
+        say("\n".join(some))
 
 
 def table(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> str:

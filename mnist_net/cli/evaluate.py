@@ -40,7 +40,7 @@ def main(
     if chosen is None:
         raise click.UsageError(f"{model_path} was trained on your own data. Give it with --data.")
     data, scored = chosen
-    outputs = model.outputs(data)
+    outputs = model.outputs(data.images)
     result = score(outputs, data.labels, model.classes)
 
     if report:

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..datasets.catalogue import CATALOGUE, DEFAULT_DATA_DIR
+from ..datasets.catalogue import CATALOGUE, DEFAULT_DATA_DIR, DEFAULT_DATASET
+from ..recipes import DEFAULT_SEED
 from ..version import __version__
 from .console import Command, notice, progress
 
 if TYPE_CHECKING:
     from ..classifier import Classifier
-    from ..datasets.dataset import Dataset
+    from ..datasets.dataset import Dataset, OnProgress
+    from ..datasets.splits import Splits
 
 Function = Callable[..., None]
 
@@ -50,6 +52,31 @@ class DataChoice:
     data_dir: Path | None
     mirrors: tuple[str, ...]
     data: Path | None
+
+    def to_train(
+        self,
+        test_data: Path | None = None,
+        handwriting: bool | None = None,
+        seed: int = DEFAULT_SEED,
+        bar: "OnProgress | None" = progress,
+    ) -> "Splits":
+        if self.data:
+            from ..datasets.sources import load_data
+
+            return load_data(
+                self.data, test_data, handwriting=handwriting, seed=seed, on_progress=bar
+            )
+        from ..datasets.named import load_dataset
+
+        data = load_dataset(self.dataset or DEFAULT_DATASET, self.data_dir, self.mirrors, bar)
+        if handwriting is not None:
+            data = data.of(data.train, data.test, handwriting=handwriting, name=data.name)
+        if test_data:
+            from ..datasets.sources import read_test_data
+
+            test = read_test_data(test_data, data.preparation, bar)
+            data = data.of(data.train, test, preparation=data.preparation, name=data.name)
+        return data
 
     def to_score(self, model: "Classifier") -> "tuple[Dataset, str] | None":
         """The images to score a model on, and what they are. None if there is no default."""

@@ -105,7 +105,7 @@ def main(
     else:
         files.check_writable(checkpoint.MODELS_FOLDER / "model.npz")
 
-    data = _load(source, test_data, handwriting, seed, quiet)
+    data = source.to_train(test_data, handwriting, seed, None if quiet else progress)
     if validation:
         data = data.with_validation(validation, seed)
     recipe = classifier.plan(data, preset, **settings)
@@ -148,33 +148,6 @@ def main(
     say(f"Saved {path} after {seconds:.1f} s")
     if not quiet:
         say(f"Next: {_eval_command(path, source, test_data)}")
-
-
-def _load(
-    source: options.DataChoice,
-    test_data: Path | None,
-    handwriting: bool | None,
-    seed: int,
-    quiet: bool,
-) -> "Splits":
-    bar = None if quiet else progress
-    if source.data:
-        from ..datasets.sources import load_data
-
-        return load_data(
-            source.data, test_data, handwriting=handwriting, seed=seed, on_progress=bar
-        )
-    from ..datasets.named import load_dataset
-
-    data = load_dataset(source.dataset or DEFAULT_DATASET, source.data_dir, source.mirrors, bar)
-    if handwriting is not None:
-        data = data.of(data.train, data.test, handwriting=handwriting, name=data.name)
-    if test_data:
-        from ..datasets.sources import read_test_data
-
-        test = read_test_data(test_data, data.preparation, bar)
-        data = data.of(data.train, test, preparation=data.preparation, name=data.name)
-    return data
 
 
 def _describe_data(data: "Splits", inferred: bool) -> str:

@@ -15,6 +15,7 @@ class Archive(NamedTuple):
 class Entry(NamedTuple):
     classes: tuple[str, ...]
     handwriting: bool
+    credit: str
     mirrors: tuple[str, ...]
     train: tuple[Archive, ...]  # images, labels
     test: tuple[Archive, ...]
@@ -31,6 +32,7 @@ CATALOGUE = {
     "mnist": Entry(
         classes=tuple("0123456789"),
         handwriting=True,
+        credit="MNIST, by Yann LeCun, Corinna Cortes and Christopher Burges (CC BY-SA 3.0)",
         mirrors=(
             "https://ossci-datasets.s3.amazonaws.com/mnist/",
             "https://storage.googleapis.com/cvdf-datasets/mnist/",
@@ -53,6 +55,7 @@ CATALOGUE = {
             *("Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"),
         ),
         handwriting=False,
+        credit="Fashion-MNIST, by Zalando SE (MIT licence)",
         mirrors=(
             "https://storage.googleapis.com/tensorflow/tf-keras-datasets/",
             "https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion/",
@@ -72,6 +75,7 @@ CATALOGUE = {
     "kmnist": Entry(
         classes=("o", "ki", "su", "tsu", "na", "ha", "ma", "ya", "re", "wo"),
         handwriting=True,
+        credit="KMNIST, by CODH, adapted from NIJL's Kuzushiji Dataset (CC BY-SA 4.0)",
         mirrors=("https://codh.rois.ac.jp/kmnist/dataset/kmnist/",),
         train=_pair(
             "train",

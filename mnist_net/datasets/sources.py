@@ -39,7 +39,7 @@ def load_data(
     preparation = None
     parts = array_parts(path)
     if not parts:
-        from .picture_sets import choose_preparation
+        from .pictures.sets import choose_preparation
 
         roots = _picture_roots(path)
         preparation = choose_preparation(roots.get("train") or _first(roots), handwriting)
@@ -47,13 +47,13 @@ def load_data(
     if parts.keys() == {"test"} and path.is_dir():
         raise DataError(f"{path} has test images but no training images. Add the training files.")
 
-    train = _upright((parts.get("train") or parts.get("all") or parts["test"])())
+    train = upright((parts.get("train") or parts.get("all") or parts["test"])())
     preparation = preparation or measure_preparation(train.images, handwriting)
     test = None
     if test_path is not None:
         test = read_test_data(test_path, preparation, on_progress)
     elif "test" in parts and len(parts) > 1:
-        test = _upright(parts["test"]())
+        test = upright(parts["test"]())
         if not test.classes and not is_idx_file(Path(test.source)):
             log.warning("%s has no test labels, so it is not used.", test.source)
             test = None
@@ -70,7 +70,7 @@ def read_test_data(
     data = (parts.get("test") or _first(parts))()
     if not data.classes and "train" in parts and "test" in parts:  # as load_data held a share out
         data = parts["train"]() if not is_idx_file(Path(data.source)) else data
-    return _upright(data)
+    return upright(data)
 
 
 def array_parts(path: Path, model_pixels: int | None = None) -> Parts:
@@ -111,12 +111,12 @@ def _picture_roots(folder: Path) -> dict[str, Path]:
 def _picture_readers(
     roots: dict[str, Path], preparation: Preparation, on_progress: OnProgress | None
 ) -> Parts:
-    from .picture_sets import read_picture_set  # needs Pillow
+    from .pictures.sets import read_picture_set  # needs Pillow
 
     return {p: partial(read_picture_set, r, preparation, on_progress) for p, r in roots.items()}
 
 
-def _upright(data: Dataset) -> Dataset:
+def upright(data: Dataset) -> Dataset:
     path = Path(data.source)
     emnist = path.name.lower().startswith(("emnist-", "emnist_")) and ".np" not in path.suffix
     if not (emnist and path.is_file() and data.images.shape[1:] == (28, 28)):

@@ -1,0 +1,108 @@
+"""mnist-predict"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import options
+from .console import notice, printable, progress, say, say_json_list, say_lines
+
+if TYPE_CHECKING:
+    from ..classifier import Classifier
+    from ..datasets.inputs import Input
+
+Answer = dict[str, Any]
+BLOCK = 4096
+LINE = "{source}  {label}  {confidence:.1%}  (then {runner_up}, {runner_up_confidence:.1%})"
+
+
+@options.command("mnist-predict")
+@click.argument("paths", metavar="INPUT...", type=options.PATH, nargs=-1, required=True)
+@click.option(
+    "--model", "model_path", type=options.PATH, help="The model.  [default: the newest in ./models]"
+)
+@click.option(
+    "--kaggle",
+    type=options.PATH,
+    metavar="FILE.csv",
+    help="Write a Digit Recognizer submission instead of listing the labels.",
+)
+@click.option(
+    "--preview", type=options.PATH, metavar="DIR", help="Save what the network saw, as PNG files."
+)
+@options.as_json
+def main(
+    paths: Sequence[Path],
+    model_path: Path | None,
+    kaggle: Path | None,
+    preview: Path | None,
+    as_json: bool,
+) -> None:
+    """Label each INPUT: a picture, a folder of pictures, or a CSV, IDX or .npz file.
+
+    An input that cannot be used does not stop the others, but makes the exit status 1.
+    """
+    from ..datasets.inputs import read_inputs
+    from ..files import refuse_inputs
+    from ..submission import submission_output, write_submission
+
+    model, model_path = options.open_model(model_path)
+    if kaggle:
+        refuse_inputs(kaggle, [model_path, *paths])
+        submission_output(kaggle)
+    if preview:
+        from ..previews import write_previews
+
+        refuse_inputs(preview, paths)
+
+    inputs = list(read_inputs(paths, model.preparation, progress))
+    failures = [each for each in inputs if each.images is None]
+    if as_json:
+        say_json_list(_answers(model, inputs))
+    elif not kaggle:
+        answers = (answer for answer in _answers(model, inputs) if answer["label"] is not None)
+        say_lines(printable(LINE.format_map(answer)) for answer in answers)
+    for each in failures:
+        notice(printable(f"{each.path}: {each.error}"))
+    if preview:
+        write_previews(preview, _named_images(inputs))
+        notice(f"Wrote the previews to {preview}.")
+    if failures:
+        skipped = " No submission was written, as its rows would be misnumbered." if kaggle else ""
+        raise click.ClickException(
+            f"{len(failures)} of {len(inputs)} inputs could not be used.{skipped}"
+        )
+    if kaggle:
+        write_submission(kaggle, (answer["label"] for answer in _answers(model, inputs)))
+        (notice if as_json else say)(f"Wrote the submission to {kaggle}.")
+        if model.dataset == "mnist":
+            notice("MNIST contains Kaggle's test images. For a fair score, train on its train.csv.")
+
+
+def _answers(model: "Classifier", inputs: "list[Input]") -> Iterator[Answer]:
+    import numpy as np
+
+    for each in inputs:
+        if each.images is None:
+            yield {"source": str(each.path), "label": None, "confidence": None, "error": each.error}
+            continue
+        for start in range(0, len(each.images), BLOCK):
+            y = model.outputs(each.images[start : start + BLOCK])
+            best = np.argsort(-y, axis=1, kind="stable")[:, :2]
+            rows = zip(best.tolist(), np.take_along_axis(y, best, axis=1).tolist(), strict=True)
+            for row, ((first, second), (confidence, doubt)) in enumerate(rows, start + 1):
+                yield {
+                    "source": str(each.path) if each.is_picture else f"{each.path}:{row}",
+                    "label": model.classes[first],
+                    "confidence": confidence,
+                    "runner_up": model.classes[second],
+                    "runner_up_confidence": doubt,
+                }
+
+
+def _named_images(inputs: "list[Input]") -> Iterator[tuple[str, Any]]:
+    for each in inputs:
+        for row, image in enumerate(() if each.images is None else each.images, 1):
+            yield each.path.stem if each.is_picture else f"{each.path.stem}-{row}", image

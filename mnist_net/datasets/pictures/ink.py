@@ -1,0 +1,161 @@
+"""Finding the one digit in a grey picture."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from ..preparation import border, bounds, stroke_width
+from .filters import Plane, quantile, resized, spread
+from .marks import digit_mask
+from .paper import has_dark_rim, has_light_ink, ink_on_paper
+from .rules import without_rules
+
+SMALL = 48  # a picture up to this size is taken to be cropped to its digit
+SEARCH_SIDE = 400  # a larger one is searched at about this size
+CLOSE_UP_SIDE = 300
+WIDEST_STROKE = 0.28  # share of the picture's longer side
+FILLS = 0.8  # a digit longer than this share of the picture fills it
+LEAST_DIGIT = 5  # pixels
+SCAN_CONTRAST = 240  # shades; a camera seldom gives so many
+FLAT = 6  # shades within which a drawing program's canvas counts as untouched
+
+
+class Found(NamedTuple):
+    ink: Plane  # from 0 to 1, cropped to the digit
+    size: float  # the digit's longer side, in the picture's own pixels
+
+
+def find_digit(picture: Image.Image) -> Found | None:
+    picture = _without_bare_canvas(picture)
+    scale = max(1, max(picture.size) / SMALL)
+    grey, _ = _reduced(picture, SEARCH_SIDE)
+    small = resized(grey, *(math.ceil(side / scale) for side in picture.size[::-1]))
+    if has_dark_rim(small):
+        small, grey = 255 - small, 255 - grey
+    if scale == 1 or _is_bold_and_cropped(small, grey):
+        mark = _search_cropped(small)
+    else:
+        mark, scale = _search_photo(picture)
+    if mark is None:
+        return None
+
+    ink = mark[bounds(mark > 0)]
+    size = max(ink.shape)
+    speck = ink.mean() > 0.55 and min(ink.shape) > 0.6 * size and stroke_width(ink) > 0.42 * size
+    return None if speck or size * scale < LEAST_DIGIT else Found(ink, size * scale)
+
+
+def _search_photo(picture: Image.Image) -> tuple[Plane | None, int]:
+    """Search the whole picture, then look again from close up, now knowing the pen's width."""
+    grey, factor = _reduced(picture, SEARCH_SIDE)
+    reach = round(max(grey.shape) * WIDEST_STROKE / 2)
+    light = has_light_ink(grey, reach)
+    mark = _search(255 - grey if light else grey, reach)
+    if mark is None:
+        return None, factor
+    rows, columns = bounds(mark > 0)
+    size = max(rows.stop - rows.start, columns.stop - columns.start)
+    if size > FILLS * max(grey.shape):
+        return mark, factor
+
+    margin = max(0.7 * size, 10)
+    box = columns.start - margin, rows.start - margin, columns.stop + margin, rows.stop + margin
+    left, top, right, bottom = (max(0, round(edge * factor)) for edge in box)
+    close_up = picture.crop((left, top, min(right, picture.width), min(bottom, picture.height)))
+    grey, finer = _reduced(close_up, CLOSE_UP_SIDE)
+    reach = round((2 * float(stroke_width(mark[rows, columns])) + 2) * factor / finer)
+    better = _search(255 - grey if light else grey, reach)
+    clutter = better is None or border(better).any()
+    return (mark, factor) if clutter else (better, finer)
+
+
+def _search(grey: Plane, reach: int) -> Plane | None:
+    """The digit's ink, from 0 to 1, in a view of dark ink on light paper."""
+    ink, grain = ink_on_paper(grey, reach, cropped=False)
+    plain, floor = without_rules(ink, grain)
+    mask = digit_mask(plain, floor, cropped=False)
+    if mask is None:
+        return _search_cropped(grey) if _is_lone_stroke(ink, grain) else None
+    large = max(mask[bounds(mask)].shape) > 0.6 * max(grey.shape)
+    if large and border(spread(mask, 2, 2)).any() and floor < 2 * grain:
+        whole = _search_cropped(grey)
+        if whole is not None and _is_slim(whole > 0.5, 0.25):
+            return whole
+    return _evened(plain, mask, grain)
+
+
+def _search_cropped(grey: Plane) -> Plane | None:
+    """Strokes may lie along the edge or span the picture, so none is a shadow or a ruled line."""
+    ink, grain = ink_on_paper(grey, max(grey.shape) // 2, cropped=True)
+    mask = digit_mask(ink, grain, cropped=True)
+    return None if mask is None else _evened(ink, mask, grain)
+
+
+def _is_bold_and_cropped(small: Plane, grey: Plane) -> bool:
+    """Whether a thumbnail alone shows one digit that fills it."""
+    darkest, paper = int(small.min()), int(small.max())
+    if paper - darkest < max(40, 0.75 * (quantile(grey, 0.999) - quantile(grey, 0.001))):
+        return False
+    mask = digit_mask((small < (darkest + paper) / 2).astype(np.float32), 0.1, cropped=True)
+    if mask is None:
+        return False
+    box = mask[bounds(mask)]
+    size = max(box.shape)
+    centre = np.argwhere(mask).mean(axis=0) / mask.shape
+    if size < FILLS * max(small.shape) or np.abs(centre - 0.5).max() > 0.22:
+        return False
+    rest, contrast = small[~spread(mask, 2, 2)], paper - darkest
+    uneven_paper = rest.size and paper - quantile(rest, 0.1) > 0.35 * contrast
+    if uneven_paper or quantile(small[mask], 0.3) - darkest > 0.25 * contrast:
+        return False
+    if contrast > SCAN_CONTRAST:
+        return _is_slim(box, 0.6)
+    return bool(border(mask).mean() < 0.4) and _is_slim(box, 0.34)
+
+
+def _is_slim(mask: Plane, share: float) -> bool:
+    """A sheet or a shadow is a lump, with room for a solid square of `share` of its length."""
+    reach = round(max(mask[bounds(mask)].shape) * share / 2)
+    return not spread(np.pad(mask, 1), reach, reach, np.minimum).any()
+
+
+def _is_lone_stroke(ink: Plane, grain: float) -> bool:
+    """A tightly cropped 1 crosses the picture as a ruled line does, but alone and in the middle."""
+    middle = ink[len(ink) // 2] > 2 * grain
+    quarter = len(middle) // 4
+    return bool(middle.any() and not middle[:quarter].any() and not middle[-quarter:].any())
+
+
+def _evened(ink: Plane, mask: Plane, grain: float) -> Plane | None:
+    """Scale the ink so that light and heavy pressure both come out at full strength."""
+    shade = quantile(ink[mask], 0.8)
+    if shade < 1.5 * grain:
+        return None
+    reach = max(2, max(mask[bounds(mask)].shape) // 14)
+    ink = ink * spread(mask, 1, 1)
+    nearby = np.minimum(np.maximum(spread(ink, reach, reach), 0.55 * shade), shade)
+    return np.asarray(((ink / nearby - 0.2) / 0.7).clip(0, 1))
+
+
+def _without_bare_canvas(picture: Image.Image) -> Image.Image:
+    """Crop a drawing to its marks and a margin, at full resolution."""
+    if max(picture.size) <= SMALL:
+        return picture
+    top_row = np.asarray(picture.crop((0, 0, picture.width, 1)))
+    if np.ptp(top_row) > FLAT:
+        return picture
+    canvas = int(top_row[0, 0])
+    box = picture.point([abs(shade - canvas) > FLAT for shade in range(256)]).getbbox()
+    if box is None:
+        return picture
+    left, top, right, bottom = box
+    margin = max(right - left, bottom - top) // 16 + 3
+    right, bottom = min(picture.width, right + margin), min(picture.height, bottom + margin)
+    return picture.crop((max(0, left - margin), max(0, top - margin), right, bottom))
+
+
+def _reduced(picture: Image.Image, side: int) -> tuple[Plane, int]:
+    factor = math.ceil(max(picture.size) / side)
+    return np.asarray(picture.reduce(factor) if factor > 1 else picture), factor
