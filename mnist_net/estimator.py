@@ -1,0 +1,87 @@
+"""The trainer as a scikit-learn classifier."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import SettingsError, needs_extra
+from .functions import Floats
+from .metrics import probabilities
+from .recipes import DEFAULT_PRESET, DEFAULT_SEED, make_recipe
+from .trainer import Trainer
+
+with needs_extra("sklearn"):
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils import check_random_state
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted, validate_data
+
+
+class TwoLayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A two-layer network for any features and labels.
+
+    A setting left at None comes from the preset, adapted to the data; `recipe_` has the outcome.
+    Give `handwriting_shape`, such as (28, 28), if the rows are images of handwriting: they are then
+    warped in training. Fitted, `net_` is a `TwoLayerNet` on the features exactly as given.
+    """
+
+    def __init__(
+        self,
+        preset: str = DEFAULT_PRESET,
+        *,
+        hidden: int | None = None,
+        activation: str | None = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        lr: float | None = None,
+        momentum: float | None = None,
+        weight_decay: float | None = None,
+        handwriting_shape: tuple[int, int] | None = None,
+        random_state: Any = DEFAULT_SEED,
+    ) -> None:
+        self.preset = preset
+        self.hidden = hidden
+        self.activation = activation
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.lr = lr
+        self.momentum = momentum
+        self.weight_decay = weight_decay
+        self.handwriting_shape = handwriting_shape
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> "TwoLayerClassifier":
+        samples, targets = validate_data(self, X, y, dtype=[np.float32, np.float64, np.uint8])
+        check_classification_targets(targets)
+        self.classes_, labels = np.unique(targets, return_inverse=True)
+        count, inputs, classes = *samples.shape, len(self.classes_)
+
+        settings = self.get_params()
+        preset, shape = settings.pop("preset"), settings.pop("handwriting_shape")
+        if shape is not None:
+            if len(shape) != 2 or min(shape) < 2 or math.prod(shape) != inputs:
+                raise SettingsError(f"handwriting_shape {shape} does not fit {inputs} features.")
+            samples = samples.reshape(count, *shape)
+        seed = settings.pop("random_state")
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
+
+        self.recipe_ = make_recipe(preset, count, inputs, classes, shape is not None, **settings)
+        trainer = Trainer(samples, labels, classes, self.recipe_, int(seed))
+        self.loss_curve_ = [epoch.train_loss for epoch in trainer.run()]
+        self.net_ = trainer.network()
+        if samples.dtype == np.uint8:  # the trainer reads bytes as pixels / 255
+            self.net_.params["W1"] /= 255
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        samples = validate_data(self, X, reset=False, dtype=[np.float32, np.float64])
+        y = probabilities(self.net_, samples).astype(np.float64)
+        return y / y.sum(axis=1, keepdims=True)  # scikit-learn's metrics expect float64's precision
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
