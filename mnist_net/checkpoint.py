@@ -132,7 +132,7 @@ def _assemble(params: dict[str, Any], meta: dict[str, Any]) -> Classifier:
         fingerprint=_list_of(int, meta["fingerprint"], "fingerprint"),
         split=Split(**meta["split"]),
         settings=dict(meta["settings"]),
-        history=[Epoch(**epoch) for epoch in meta["history"]],
+        history=[Epoch(**epoch) for epoch in _list_of(dict, meta["history"], "history")],
         versions=dict(meta["versions"]),
     )
     inputs, outputs = len(params["W1"]), len(params["b2"])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import SettingsError, needs_extra
+from .errors import DataError, SettingsError, needs_extra
 from .functions import Floats
 from .metrics import probabilities
 from .recipes import DEFAULT_PRESET, DEFAULT_SEED, make_recipe
@@ -57,6 +57,9 @@ class TwoLayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(targets)
         self.classes_, labels = np.unique(targets, return_inverse=True)
         count, inputs, classes = *samples.shape, len(self.classes_)
+
+        if classes < 2:
+            raise DataError("y has only one class. Training needs at least two.")
 
         settings = self.get_params()
         preset, shape = settings.pop("preset"), settings.pop("handwriting_shape")

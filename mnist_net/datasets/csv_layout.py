@@ -96,8 +96,10 @@ def _separator(texts: list[str]) -> str | None:
 
 
 def _is_title(cells: list[str], columns: int) -> bool:
-    filled = [cell for cell in cells if cell]
-    return not filled or (len(filled) <= columns / 2 and number(filled[0]) is None and columns > 3)
+    """A few words or a lone number. A row of pixels that was cut short is neither."""
+    values = [number(cell) for cell in cells if cell]
+    words = values.count(None) >= len(values) / 3 or len(values) == 1
+    return not values or (words and len(values) < columns / 2)
 
 
 def _is_header(cells: list[str]) -> bool:

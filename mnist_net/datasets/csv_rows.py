@@ -20,6 +20,7 @@ from .streams import unpacked
 
 MAX_LINE_LENGTH = 32 * MAX_IMAGE_PIXELS
 MAX_EMPTY_CHARACTERS = 50_000_000
+MISSING = ("", "nan", "NaN", "N/A", "#N/A")
 FILLER = ' \t\r\n,;|"'  # an empty spreadsheet row holds only these
 
 
@@ -88,7 +89,7 @@ def _parse(block: list[Line], layout: Layout) -> tuple[NDArray[Any], list[str]]:
         return table["pixels"], []
     cells = table["before"][:, -1] if layout.label < layout.pixels.start else table["after"][:, 0]
     for (place, _), cell in zip(block, cells, strict=True):
-        if not cell.strip():
+        if cell.strip() in MISSING:
             raise DataError(f"line {place} has no label. Label it or remove it.")
     return table["pixels"], cells.tolist()
 

@@ -12,7 +12,7 @@ PICTURE_SUFFIXES |= {".pgm", ".pbm", ".ppm", ".pnm", ".avif", ".heic", ".heif"}
 TABLE_NAME = re.compile(r".*\.(csv|tsv|npz)(\.gz|\.xz)?", re.IGNORECASE)
 # train-images-idx3-ubyte.gz, t10k-labels.idx1-ubyte, qmnist-test-labels-idx2-int, test_images.idx
 IDX_NAME = re.compile(
-    r"(?P<stem>.*?)[-_.]?(?P<role>image|label)s?(?P<tail>[-_.](train|test))?"
+    r"(?P<stem>.*?)[-_.]?(?P<role>image|label)s?(?P<tail>[-_.](train|test|t10k))?"
     r"([-_.]idx\d?)?([-_.](u?byte|int|float|double))?(\.bin|\.idx)?(\.gz|\.xz)?",
     re.IGNORECASE,
 )

@@ -38,6 +38,10 @@ def peak_level(ink: Plane) -> float:
     return quantile(ink, 1 - min(0.5, max(ink.shape) / 8 / ink.size))
 
 
+def corners(plane: Plane) -> Plane:
+    return plane[[0, 0, -1, -1], [0, -1, 0, -1]]
+
+
 def resized(plane: Plane, height: int, width: int) -> Plane:
     """Averaged when shrinking, interpolated when growing."""
     if plane.shape == (height, width):

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from ..preparation import border, bounds, stroke_width
-from .filters import Plane, quantile, resized, spread
+from .filters import Plane, corners, quantile, resized, spread
 from .marks import digit_mask
 from .paper import has_dark_rim, has_light_ink, ink_on_paper
 from .rules import without_rules
@@ -112,7 +112,7 @@ def _is_bold_and_cropped(small: Plane, grey: Plane) -> bool:
         return False
     if contrast > SCAN_CONTRAST:
         return _is_slim(box, 0.6)
-    return bool(border(mask).mean() < 0.4) and _is_slim(box, 0.34)
+    return mask.mean() < 0.55 and not corners(mask).any() and _is_slim(box, 0.34)
 
 
 def _is_slim(mask: Plane, share: float) -> bool:
@@ -123,9 +123,9 @@ def _is_slim(mask: Plane, share: float) -> bool:
 
 def _is_lone_stroke(ink: Plane, grain: float) -> bool:
     """A tightly cropped 1 crosses the picture as a ruled line does, but alone and in the middle."""
-    middle = ink[len(ink) // 2] > 2 * grain
-    quarter = len(middle) // 4
-    return bool(middle.any() and not middle[:quarter].any() and not middle[-quarter:].any())
+    inked = (ink > 2 * grain).any(axis=0)
+    margin = len(inked) // 6
+    return bool(inked.any() and not inked[:margin].any() and not inked[-margin:].any())
 
 
 def _evened(ink: Plane, mask: Plane, grain: float) -> Plane | None:

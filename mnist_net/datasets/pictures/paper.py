@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from ..preparation import border
-from .filters import Plane, closing, local_range, quantile, resized
+from .filters import Plane, closing, corners, local_range, quantile, resized
 
 OFF_PAPER = 0.35  # anything darker than this share of the paper's shade is a table, not a shadow
 LEAST_CONTRAST = 0.03
@@ -14,8 +14,7 @@ BOARD_SHADE = 80  # on a lighter ground dark ink is likelier, and on a darker on
 
 def has_dark_rim(grey: Plane) -> bool:
     """The paper's polarity in a picture cropped to its digit. Strokes seldom reach the corners."""
-    corners = grey[:: max(1, len(grey) - 1), :: max(1, grey.shape[1] - 1)].ravel()
-    rim = np.concatenate([border(grey), corners.repeat(max(grey.shape) // 2)])
+    rim = np.concatenate([border(grey), corners(grey).repeat(max(grey.shape) // 2)])
     return 2 * quantile(rim, 0.5) < int(grey.max()) + int(grey.min())
 
 
