@@ -11,7 +11,7 @@ from .functions import Floats
 from .model import TwoLayerNet
 
 SPARE_COMPONENTS = 12  # the last few of a subspace iteration are the least accurate
-ITERATIONS = 3
+ITERATIONS = 2
 NEGLIGIBLE_VARIANCE = 1e-6  # of the largest; float32 noise lies below
 
 

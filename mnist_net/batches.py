@@ -14,9 +14,9 @@ from .functions import Floats, one_hot
 from .recipes import Recipe
 
 CHUNK_NUMBERS = 1 << 20  # a chunk holds about this many floats, however large the data
-GROUP_PIXELS = 400_000  # samples are scaled, and share a warp, in groups of about this size
+GROUP_PIXELS = 1 << 20  # samples become floats in groups of at most this size
 GROUPS_IN_CHUNK = 12  # at least, so that a batch mixes many warps
-FADE_FROM, FADE_TO = 0.7, 0.3  # from 70% of the run, warps weaken to 30% of their strength
+FADE_FROM, FADE_TO = 0.72, 0.33  # from 72% of the run, distortion weakens to a third
 
 Item = TypeVar("Item")
 
@@ -41,22 +41,26 @@ def chunks(
     """All the epochs, one after another. An epoch holds each sample once."""
     width = basis.P.shape[1] if basis else samples[0].size
     size = max(1, CHUNK_NUMBERS // (width + 2 * classes) // recipe.batch_size) * recipe.batch_size
-    group = max(1, min(GROUP_PIXELS // samples[0].size, min(size, len(samples)) // GROUPS_IN_CHUNK))
+    most = min(GROUP_PIXELS // samples[0].size, min(size, len(samples)) // GROUPS_IN_CHUNK)
+    group = max(1, min(recipe.images_per_warp, most))
 
     for epoch in range(recipe.epochs):
-        strength = recipe.distortion * _fade((epoch + 1) / recipe.epochs)
+        fade = float(np.interp((epoch + 1) / recipe.epochs, [FADE_FROM, 1], [1, FADE_TO]))
         order = shuffling.permutation(len(samples))
         for start in range(0, len(order), size):
             rows = order[start : start + size]
-            if strength:
+            if recipe.distortion:
                 groups = [rows[i : i + group] for i in range(0, len(rows), group)]
-                warps = random_warps(len(groups), samples.shape[1:], strength, distortion)
+                strengths = fade * recipe.distortion, fade * recipe.pen_change
+                warps = random_warps(len(groups), samples.shape[1:], *strengths, distortion)
                 pairs = zip(groups, warps, strict=True)
                 inputs = np.concatenate([warped(samples[g], warp, basis) for g, warp in pairs])
                 mixed = distortion.permutation(len(rows))
                 inputs, rows = inputs.take(mixed, axis=0), rows[mixed]
             else:
                 inputs = features(samples.take(rows, axis=0), basis)
+            if recipe.noise:
+                inputs += (distortion.random(inputs.shape, np.float32) - 0.5) * recipe.noise
             targets = one_hot(labels[rows], classes) * (1 - recipe.label_smoothing)
             yield Chunk(inputs, targets + recipe.label_smoothing / classes, labels[rows])
 
@@ -85,7 +89,3 @@ def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
         while (item := pending.result()) is not None:
             pending = thread.submit(next, items, None)
             yield item
-
-
-def _fade(done: float) -> float:
-    return float(np.interp(done, [FADE_FROM, 1], [1, FADE_TO]))

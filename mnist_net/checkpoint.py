@@ -13,13 +13,12 @@ from .datasets.npz import Arrays, open_npz
 from .datasets.preparation import Preparation
 from .datasets.splits import Split
 from .errors import DataError, about
-from .files import PathLike, checked_output, write_atomically, write_numbered
+from .files import MODELS_FOLDER, PathLike, checked_output, write_atomically, write_numbered
 from .model import PARAM_NAMES, TwoLayerNet
 from .recipes import MAX_WEIGHTS
 from .trainer import Epoch
 
 FORMAT_VERSION = 1
-MODELS_FOLDER = Path("models")
 MAX_META_BYTES = 1 << 26
 
 

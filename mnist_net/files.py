@@ -10,6 +10,8 @@ from .errors import MnistNetError
 
 PathLike = str | os.PathLike[str]
 
+MODELS_FOLDER = Path("models")
+
 
 def write_atomically(contents: Mapping[Path, bytes], durable: bool = True) -> None:
     """Write every file under a temporary name, and rename them only once all are whole.
@@ -74,7 +76,8 @@ def checked_output(path: PathLike, kind: str, is_own_kind: Callable[[Path], bool
 
 def check_writable(path: Path) -> None:
     """Try the nearest folder that exists, so that a long run does not fail at its end."""
-    probe = _temporary_in(next(folder for folder in path.absolute().parents if folder.exists()))
+    folders = (folder for folder in path.absolute().parents if folder.exists())
+    probe = _temporary_in(next(folders, path))
     try:
         probe.touch(exist_ok=False)
         probe.unlink()

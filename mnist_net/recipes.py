@@ -27,6 +27,9 @@ _RANGES: dict[
     "label_smoothing": (Real, lambda v: 0 <= v < 1, "at least 0 and below 1"),
     "whitening": (Real, lambda v: 0 <= v <= 0.5, "from 0 to 0.5"),
     "distortion": (Real, lambda v: 0 <= v <= 5, "from 0 to 5"),
+    "images_per_warp": (Integral, lambda v: v >= 1, "a whole number from 1"),
+    "pen_change": (Real, lambda v: 0 <= v <= 0.5, "from 0 to 0.5"),
+    "noise": (Real, lambda v: 0 <= v < math.inf, "a finite number from 0"),
     "init_std": (Real, lambda v: 0 <= v < math.inf, "a finite number from 0"),
     "init_bias": (Real, math.isfinite, "a finite number"),
     "activation": (str, lambda v: v in ("sigmoid", "relu"), "sigmoid or relu"),
@@ -62,6 +65,9 @@ class Recipe:
     basis: int = 0  # principal components to train on; 0 trains on the inputs themselves
     whitening: float = 0.0  # a component is scaled by its variance to the power -whitening
     distortion: float = 0.0  # strength of the warps
+    images_per_warp: int = 500
+    pen_change: float = 0.0  # how far a warp also thickens or thins the strokes
+    noise: float = 0.0  # width of the uniform noise added to the network's inputs
     init: str = "plain"  # or "scaled": W1 is divided by sqrt(inputs), and W2 starts at zero
     init_std: float = 0.01
     init_bias: float = 0.0  # of the hidden units
@@ -84,7 +90,7 @@ class Preset:
 def _tuned(**settings: Any) -> Recipe:
     shared: dict[str, Any] = {
         "batch_size": 128, "schedule": "linear", "momentum": 0.9, "label_smoothing": 0.02,
-        "whitening": 0.2, "init": "scaled", "init_std": 1.7, "init_bias": -1.3,
+        "whitening": 0.16, "init": "scaled", "init_std": 1.65, "init_bias": -1.4,
     }  # fmt: skip
     return Recipe(**(shared | settings))
 
@@ -92,22 +98,26 @@ def _tuned(**settings: Any) -> Recipe:
 PRESETS = {
     "book": Preset(Recipe(), Recipe(), least_steps=1000),
     "fast": Preset(
-        _tuned(hidden=256, basis=48, epochs=2, lr=4, output_lr_ratio=0.28, weight_decay=1e-4,
-               label_smoothing=0.03, init_std=1.45, init_bias=-2.5),
-        _tuned(hidden=256, basis=96, epochs=3, lr=2, output_lr_ratio=0.2, weight_decay=2e-4),
+        _tuned(hidden=256, basis=48, epochs=2, lr=4.2, output_lr_ratio=0.29, weight_decay=1e-4,
+               label_smoothing=0.03, whitening=0.19, init_std=1.45, init_bias=-2.5),
+        _tuned(hidden=256, basis=96, epochs=3, lr=2.5, output_lr_ratio=0.2, weight_decay=3e-4,
+               init_bias=-1.8),
         least_steps=600,
     ),
     "standard": Preset(
-        _tuned(hidden=400, basis=64, epochs=12, lr=2.8, output_lr_ratio=0.15, weight_decay=2e-4,
-               distortion=1),
-        _tuned(hidden=400, basis=160, epochs=10, lr=1.6, output_lr_ratio=0.18, weight_decay=5e-4),
+        _tuned(hidden=400, basis=64, epochs=10, lr=2.6, output_lr_ratio=0.14, weight_decay=1.6e-4,
+               distortion=0.9),
+        _tuned(hidden=400, basis=128, epochs=10, lr=1.9, output_lr_ratio=0.14, weight_decay=6e-4,
+               init_bias=-1.8),
         least_steps=2000,
     ),
     "best": Preset(
-        _tuned(hidden=1024, basis=80, epochs=100, lr=2.8, output_lr_ratio=0.1, weight_decay=1e-4,
-               distortion=1.2),
-        _tuned(hidden=1024, basis=256, epochs=40, lr=1.6, output_lr_ratio=0.1, weight_decay=5e-4),
-        least_steps=8000,
+        _tuned(hidden=1536, basis=88, epochs=120, batch_size=256, lr=3.6, output_lr_ratio=0.06,
+               weight_decay=1.2e-4, label_smoothing=0.03, distortion=1.35, pen_change=0.3,
+               images_per_warp=200),
+        _tuned(hidden=1024, basis=256, epochs=40, lr=1.9, output_lr_ratio=0.075, weight_decay=4e-4,
+               init_bias=-1.8, noise=1.1),
+        least_steps=6000,
     ),
 }  # fmt: skip
 
@@ -149,6 +159,7 @@ def _rates_for(recipe: Recipe, base: Recipe, batch_size: int, inputs: int) -> di
         start = {"init_std": base.init_std / 3, "init_bias": 0.0}
     if not recipe.basis:  # raw pixels are neither centred nor decorrelated
         first *= 0.5 * min(1, 784 / inputs)
+        start["noise"] = 0.0
     pace = min(batch, batch**0.25) * min(1, (1 - recipe.momentum) / (1 - base.momentum))
     rates = {
         "lr": first * pace,

@@ -18,7 +18,7 @@ from .model import TwoLayerNet
 from .optimizer import SGD
 from .recipes import Recipe
 
-BASIS_SAMPLES_PER_COMPONENT = 50
+BASIS_SAMPLES_PER_COMPONENT = 40
 BASIS_SAMPLE_NUMBERS = 1 << 24  # bounds the sample's memory when images are large
 
 Labelled = tuple[NDArray[Any], NDArray[np.intp]]
@@ -63,7 +63,8 @@ class Trainer:
         self, held_out: Labelled | None = None, on_progress: Callable[[int], None] | None = None
     ) -> Iterator[Epoch]:
         """Train. `held_out` is only scored; `on_progress` hears the count of samples fed."""
-        ready = one_ahead(self.chunks)
+        # Without a basis there is little to prepare, and BLAS wants the other cores for itself.
+        ready = one_ahead(self.chunks) if self.basis else self.chunks
         held_out_inputs = None
         for epoch in range(1, self.recipe.epochs + 1):
             start = time.perf_counter()

@@ -22,7 +22,10 @@ def as_matrix(warp):
     for pixel in range(pixels):
         for neighbour, weight in zip(warp.neighbours[pixel], warp.weights[pixel], strict=True):
             matrix[pixel, neighbour] += weight
-    return matrix
+    pen = (1 - sum(warp.bleed)) * np.eye(pixels)
+    for share, step in zip(warp.bleed, (warp.width, 1), strict=True):
+        pen += 0.75 * share * (np.eye(pixels, k=step) + np.eye(pixels, k=-step))
+    return pen @ matrix
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "relu"])
@@ -55,7 +58,7 @@ def test_a_folded_warp_equals_warping_each_image(few, rng, width):
     images = few.train.images[:300, :, :width]
     x = as_inputs(images)
     basis = fit_basis(x, 30, 0.2, rng)
-    for warp in random_warps(3, images.shape[1:], 1.0, rng):
+    for warp in random_warps(3, images.shape[1:], 1.0, 0.3, rng):
         moved = x @ as_matrix(warp)
         assert np.abs(moved - x).max() > 0.3
         assert_allclose(warped(images, warp, basis), (moved - x.mean(axis=0)) @ basis.P, atol=1e-4)
@@ -63,5 +66,5 @@ def test_a_folded_warp_equals_warping_each_image(few, rng, width):
 
 
 def test_a_warp_of_no_strength_changes_nothing(rng):
-    (warp,) = random_warps(1, (5, 7), 0.0, rng)
+    (warp,) = random_warps(1, (5, 7), 0.0, 0.0, rng)
     assert_allclose(as_matrix(warp), np.eye(35))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..datasets.catalogue import DEFAULT_DATA_DIR, DEFAULT_DATASET
+from ..files import MODELS_FOLDER, check_writable, refuse_inputs
 from ..recipes import DEFAULT_PRESET, DEFAULT_SEED, PRESETS, Recipe, check_settings
 from . import options
 from .console import notice, progress, say, say_json
@@ -97,15 +98,14 @@ def main(
         # Steps in the basis are too small to share between cores, and the second core is busy
         # preparing batches. BLAS reads this when NumPy is imported.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
-    from .. import checkpoint, classifier, files
+    if out:
+        refuse_inputs(out, [source.data, test_data])
+    check_writable(out or MODELS_FOLDER / "model.npz")
+    data = source.to_train(test_data, handwriting, seed, None if quiet else progress)
+    from .. import checkpoint, classifier  # after the data, which NumPy's import overlaps with
 
     if out:
-        files.refuse_inputs(out, [source.data, test_data])
         checkpoint.model_output(out)
-    else:
-        files.check_writable(checkpoint.MODELS_FOLDER / "model.npz")
-
-    data = source.to_train(test_data, handwriting, seed, None if quiet else progress)
     if validation:
         data = data.with_validation(validation, seed)
     recipe = classifier.plan(data, preset, **settings)
