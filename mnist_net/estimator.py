@@ -56,7 +56,7 @@ class TwoLayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         samples, targets = validate_data(self, X, y, dtype=[np.float32, np.float64, np.uint8])
         check_classification_targets(targets)
         self.classes_, labels = np.unique(targets, return_inverse=True)
-        count, inputs, classes = *samples.shape, len(self.classes_)
+        count, inputs, classes = len(samples), samples.shape[1], len(self.classes_)
 
         if classes < 2:
             raise DataError("y has only one class. Training needs at least two.")
@@ -83,7 +83,8 @@ class TwoLayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         samples = validate_data(self, X, reset=False, dtype=[np.float32, np.float64])
         y = probabilities(self.net_, samples).astype(np.float64)
-        return y / y.sum(axis=1, keepdims=True)  # scikit-learn's metrics expect float64's precision
+        y /= y.sum(axis=1, keepdims=True)  # scikit-learn's metrics expect float64's precision
+        return y
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)

@@ -17,8 +17,7 @@ def sigmoid(x: ArrayLike, out: Floats | None = None) -> Floats:
     with np.errstate(over="ignore", under="ignore"):
         z: Floats = np.exp(np.negative(_floats(x), out=out), out=out)
         z += 1
-        z = np.divide(1, z, out=out, dtype=z.dtype)
-    return z
+        return np.divide(1, z, out=out, dtype=z.dtype)
 
 
 def sigmoid_grad(z: ArrayLike) -> Floats:

@@ -137,7 +137,7 @@ def make_recipe(
     base = PRESETS[preset].handwriting if handwriting else PRESETS[preset].other
 
     batch_size = min(base.batch_size, max(LEAST_BATCH, count // LEAST_BATCHES_IN_EPOCH))
-    recipe = replace(base, **({"batch_size": batch_size} | chosen))
+    recipe = replace(replace(base, batch_size=batch_size), **chosen)
     batch_size = min(recipe.batch_size, count)
     needed = math.ceil(PRESETS[preset].least_steps / math.ceil(count / batch_size))
     adapted: dict[str, Any] = {"epochs": max(base.epochs, min(needed, MOST_ADDED_EPOCHS))}

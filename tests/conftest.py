@@ -3,9 +3,9 @@ import socket
 
 import pytest
 from hypothesis import settings
-from support import write_npz
 
 import mnist_net
+from support import write_npz
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

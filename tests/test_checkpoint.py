@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import run, same_weights, write
 
 import mnist_net
 from mnist_net.errors import DataError, MnistNetError
+from support import run, same_weights, write
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1.npz"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import QUICK, csv_rows, csv_text, run, run_json, spawn, write
 
 import mnist_net
+from support import QUICK, csv_rows, csv_text, run, run_json, spawn, write
 
 COMMANDS = ["train", "evaluate", "predict", "export", "download", "gradcheck"]
 

@@ -2,11 +2,11 @@ import io
 
 import numpy as np
 import pytest
-from support import csv_rows, csv_text, names_of, write
 
 from mnist_net.datasets import csv_rows as reader
 from mnist_net.datasets.csv_rows import read_csv
 from mnist_net.errors import DataError
+from support import csv_rows, csv_text, names_of, write
 
 PIXELS = [f"pixel{i}" for i in range(784)]
 KAGGLE = ["label", *PIXELS]

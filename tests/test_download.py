@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from support import run, run_json, spawn, write
 
 from mnist_net.datasets import download
 from mnist_net.datasets.named import PACKAGED_MNIST
+from support import run, run_json, spawn, write
 
 ARCHIVES = {path.name: path.read_bytes() for path in PACKAGED_MNIST.glob("*.gz")}
 FIRST = "train-images-idx3-ubyte.gz"

@@ -11,10 +11,10 @@ import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import QUICK, run, run_json, write
 
 import mnist_net
 from mnist_net.export.quantize import INT32_MAX, quantize
+from support import QUICK, run, run_json, write
 
 STRICT = "-std=c99 -Wall -Wextra -Werror -pedantic -O1 -fsanitize=undefined -fno-sanitize-recover"
 DRIVER = """

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import QUICK, idx_bytes, idx_header, names_of, run, run_json, write
 
 from mnist_net import load_data
 from mnist_net.errors import DataError
+from support import QUICK, idx_bytes, idx_header, names_of, run, run_json, write
 
 NAMINGS = [
     "{part}-{role}-idx{n}-ubyte.gz",

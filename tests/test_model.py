@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.neural_network import MLPClassifier
-from support import run, run_json
 
 from mnist_net import functions, gradcheck
 from mnist_net import model as model_module
 from mnist_net.model import TwoLayerNet
 from mnist_net.optimizer import SGD, rate_factor
 from mnist_net.recipes import Recipe
+from support import run, run_json
 
 BOTH = pytest.mark.parametrize("activation", ["sigmoid", "relu"])
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import QUICK, csv_rows, csv_text, idx_bytes, run, run_json, write
 
 import mnist_net
 from mnist_net.datasets.catalogue import CATALOGUE
 from mnist_net.datasets.preparation import measure_preparation
+from support import QUICK, csv_rows, csv_text, idx_bytes, run, run_json, write
 
 
 def write_csv(name, data, labels=None):

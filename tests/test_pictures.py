@@ -2,16 +2,16 @@ import struct
 import zlib
 from pathlib import Path
 
-import make_photos
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
-from support import QUICK, run, run_json, write
 
+import make_photos
 import mnist_net
 from mnist_net.datasets.pictures.prepare import prepare
 from mnist_net.datasets.preparation import Preparation, bounds
 from mnist_net.errors import DataError
+from support import QUICK, run, run_json, write
 
 STROKES = {  # on a grid 100 wide and 140 high
     "2": [[(10, 35), (25, 8), (55, 0), (85, 15), (88, 45), (55, 90), (5, 138), (98, 135)]],
@@ -153,9 +153,9 @@ def test_the_result_is_framed_like_mnist_and_keeps_a_detached_bar(model):
 @pytest.mark.parametrize(
     "picture",
     [
-        blank(), blank(0), blank().resize((28, 28)), Image.new("L", (1, 1)), Image.new("RGBA", (99, 99)),
-        grainy(blank()), grainy(blank().resize((28, 28))), shadowed(blank()), ruled(blank()),
-        grainy(ruled(blank(), grid=True)), specked(blank()),
+        blank(), blank(0), blank().resize((28, 28)), Image.new("L", (1, 1)),
+        Image.new("RGBA", (99, 99)), grainy(blank()), grainy(blank().resize((28, 28))),
+        shadowed(blank()), ruled(blank()), grainy(ruled(blank(), grid=True)), specked(blank()),
     ],
 )  # fmt: skip
 def test_a_blank_picture_is_not_guessed(model, picture):

@@ -1,6 +1,7 @@
 """Whatever is done to a file, reading it gives a usable result or a DataError."""
 
 import io
+import json
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -11,14 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
-from support import csv_rows, csv_text, idx_bytes, names_of, write
-from test_checkpoint import FORMAT_1, altered
 
 import mnist_net
 from mnist_net.datasets.csv_rows import read_csv
 from mnist_net.datasets.pictures.prepare import prepare
 from mnist_net.datasets.preparation import Preparation
 from mnist_net.errors import DataError
+from support import csv_rows, csv_text, idx_bytes, names_of, write
+from test_checkpoint import FORMAT_1, altered
 
 EXAMPLES = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)))
 IMAGES = np.random.default_rng(0).integers(256, size=(12, 4, 4), dtype=np.uint8)
@@ -41,6 +42,8 @@ JSON = st.recursive(
     ),
     max_leaves=10,
 )
+with np.load(FORMAT_1) as fixture:
+    FIELDS = list(json.loads(str(fixture["meta"])))
 
 
 def edited(content, edits):
@@ -92,10 +95,7 @@ def test_a_damaged_model_is_refused_or_unchanged(edits):
 
 @EXAMPLES
 @given(
-    field=st.sampled_from(
-        "format_version activation classes image_shape handwriting preparation dataset "
-        "fingerprint split settings history versions".split()
-    ),
+    field=st.sampled_from(FIELDS),
     value=JSON,
 )
 def test_any_meta_is_refused_or_usable(few, field, value):

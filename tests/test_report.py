@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
-from support import run, write
-from test_pictures import STROKES
 
 import mnist_net
+from support import run, write
+from test_pictures import STROKES
 
 HOSTILE = [
     "</script><script>window.hit=1</script>",

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import same_weights
 
 import mnist_net
 from mnist_net import Dataset, Splits, batches
@@ -12,6 +11,7 @@ from mnist_net.errors import SettingsError, TrainingError
 from mnist_net.metrics import score, wilson_interval
 from mnist_net.recipes import Recipe
 from mnist_net.trainer import Trainer
+from support import same_weights
 
 SMALL = {"hidden": 24, "epochs": 2}
 

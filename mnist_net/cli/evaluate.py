@@ -54,9 +54,8 @@ def main(
         say(f"Model     {model_path}")
         say(f"Data      {data.source}: {result.count:,} {scored}")
         say(f"Loss      {result.loss:.4f}")
-        say(
-            f"Accuracy  {result.accuracy:.2%} (95% interval {low:.2%} to {high:.2%}), {wrong:,} wrong"
-        )
+        interval = f"95% interval {low:.2%} to {high:.2%}"
+        say(f"Accuracy  {result.accuracy:.2%} ({interval}), {wrong:,} wrong")
         say(f"\n{_class_table(result)}\n")
         many = len(result.classes) > MOST_MATRIX_CLASSES
         say(_commonest_confusions(result) if many else _matrix(result))

@@ -18,9 +18,11 @@ def unpacked(path: Path) -> Iterator[tuple[BufferedIOBase, BufferedReader]]:
         magic = file.peek(6)
         try:
             if magic.startswith(b"\x1f\x8b"):
-                yield gzip.GzipFile(fileobj=file), file
+                with gzip.GzipFile(fileobj=file) as stream:
+                    yield stream, file
             elif magic.startswith(b"\xfd7zXZ"):
-                yield lzma.LZMAFile(file), file
+                with lzma.LZMAFile(file) as xz_stream:
+                    yield xz_stream, file
             else:
                 yield file, file
         except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError):

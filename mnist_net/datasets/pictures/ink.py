@@ -123,7 +123,7 @@ def _is_slim(mask: Plane, share: float) -> bool:
 
 def _is_lone_stroke(ink: Plane, grain: float) -> bool:
     """A tightly cropped 1 crosses the picture as a ruled line does, but alone and in the middle."""
-    inked = (ink > 2 * grain).any(axis=0)
+    inked: Plane = ink.max(axis=0) > 2 * grain
     margin = len(inked) // 6
     return bool(inked.any() and not inked[:margin].any() and not inked[-margin:].any())
 

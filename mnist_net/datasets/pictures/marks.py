@@ -34,7 +34,7 @@ def digit_mask(ink: Plane, grain: float, cropped: bool) -> NDArray[np.bool_] | N
     pieces[inked] = np.repeat(runs.piece, runs.stop - runs.start)
     # Pen has sharp edges and a shadow has soft ones, so a piece is weighed by its outline.
     sharpness = local_range(ink, 1)[inked]
-    weight = np.bincount(pieces[inked], sharpness * np.sqrt(ink[inked]))
+    weight: Plane = np.bincount(pieces[inked], sharpness * np.sqrt(ink[inked]))
     shade = np.zeros(len(weight), ink.dtype)
     np.maximum.at(shade, pieces[inked], ink[inked])
     height, width = ink.shape

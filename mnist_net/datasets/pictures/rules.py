@@ -26,7 +26,7 @@ def without_rules(ink: Plane, grain: float) -> tuple[Plane, float]:
             erased = lines & (ink < 1.25 * shade + grain)
             kept = ink * ~erased
             # Where ink lies on both sides of a line, the stroke ran through it.
-            thickness = 2 * int(erased.sum()) // (1 + np.count_nonzero(erased[1:] != erased[:-1]))
+            thickness = int(2 * erased.sum() / (1 + np.count_nonzero(erased[1:] != erased[:-1])))
             bridged = closing(spread(kept, 0, 1), thickness // 2 + 2, 0)
             ink = np.where(erased, np.minimum(ink, bridged), ink)
         ink = ink.T

@@ -1,0 +1,1 @@
+"""The sections of scripts/benchmark.py. Each runs in an empty folder and prints a table."""
