@@ -48,7 +48,8 @@ class Classifier:
 
     def predict(self, images: ArrayLike) -> NDArray[np.str_]:
         """The class name of each image."""
-        return np.take(self.classes, self.predict_proba(images).argmax(axis=1))
+        best: NDArray[np.intp] = self.predict_proba(images).argmax(axis=1)
+        return np.array(self.classes, np.str_)[best]
 
     def outputs(self, images: Pixels) -> Floats:
         """Probabilities for images that are already bytes of the model's shape."""

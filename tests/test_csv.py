@@ -43,6 +43,12 @@ LAYOUTS = {
     ),
     "openml": lambda r: csv_text([[f'"{name}"' for name in [*PIXELS, "class"]], *label_last(r)]),
     "another name for the label": lambda r: csv_text([[*PIXELS, "Ziffer"], *label_last(r)]),
+    "columns sorted by name": lambda r: csv_text(
+        zip(*sorted(zip(KAGGLE, *r, strict=True)), strict=True)
+    ),
+    "label and notes among the pixels": lambda r: csv_text(
+        [[*row[1:9], row[0], "note", *row[9:]] for row in [KAGGLE, *r]]
+    ),
     "pandas index": lambda r: csv_text(indexed([KAGGLE, *r])),
     "pandas twice": lambda r: csv_text(indexed(indexed([KAGGLE, *r], "Unnamed: 0"))),
     "pandas numbered columns": lambda r: csv_text([range(785), *r]),

@@ -1,10 +1,11 @@
 """Reading a CSV of images, one to a line, a block of lines at a time."""
 
 import io
+import logging
 import warnings
 from collections.abc import Generator
-from contextlib import closing
-from itertools import dropwhile, islice
+from contextlib import closing, suppress
+from itertools import dropwhile, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DataError, about
-from .csv_layout import Layout, Line, find_layout, number, split
+from .csv_cells import Line, number, split
+from .csv_layout import Layout, find_layout
 from .dataset import MAX_IMAGE_PIXELS, MAX_IMAGES, MAX_TOTAL_PIXELS, Dataset, check_size
 from .labels import encode_labels
 from .pixels import BLOCK_PIXELS, PixelCollector
 from .streams import unpacked
+
+log = logging.getLogger(__name__)
 
 MAX_LINE_LENGTH = 32 * MAX_IMAGE_PIXELS
 MAX_EMPTY_CHARACTERS = 50_000_000
@@ -30,15 +34,20 @@ def read_csv(path: Path, model_pixels: int | None = None) -> Dataset:
         with closing(_lines(path)) as lines:
             layout = find_layout(lines, model_pixels)
         check_size((1, len(layout.pixels)))
+        if layout.ignored:
+            log.warning("%s: columns not used: %s.", path, ", ".join(map(repr, layout.ignored)))
 
-        collector = PixelCollector("line")
+        parser, collector = _Parser(layout), PixelCollector("line")
         codes: dict[str, int] = {}  # each spelling of a label, numbered as it first appears
         labels: list[int] = []
         block_lines = max(1, BLOCK_PIXELS // layout.columns)
         with closing(_lines(path, len(layout.pixels))) as lines:
             rows = dropwhile(lambda line: line[0] < layout.first_line, lines)
             while block := list(islice(rows, block_lines)):
-                pixels, cells = _parse(block, layout)
+                pixels, cells = parser.parse(block)
+                for (place, _), cell in zip(block, cells, strict=False):
+                    if cell.strip() in MISSING:
+                        raise DataError(f"line {place} has no label. Label it or remove it.")
                 collector.add(pixels, [place for place, _ in block])
                 labels += (codes.setdefault(cell, len(codes)) for cell in cells)
                 check_size((len(collector.stored) // len(layout.pixels), len(layout.pixels)))
@@ -78,75 +87,62 @@ def _lines(path: Path, pixels: int = 1) -> Generator[Line, None, None]:
             text.detach()
 
 
-def _parse(block: list[Line], layout: Layout) -> tuple[NDArray[Any], list[str]]:
-    """A block's pixels, (n, D), and its label cells."""
-    texts = [text for _, text in block]
-    try:
-        table = _load(texts, layout, np.uint8)
-    except (ValueError, DeprecationWarning):
-        table = _load_as_floats(block, layout)
-    if layout.label is None:
-        return table["pixels"], []
-    cells = table["before"][:, -1] if layout.label < layout.pixels.start else table["after"][:, 0]
-    for (place, _), cell in zip(block, cells, strict=True):
-        if cell.strip() in MISSING:
-            raise DataError(f"line {place} has no label. Label it or remove it.")
-    return table["pixels"], cells.tolist()
+class _Parser:
+    """Lines to pixels, (n, D), and label cells. NumPy's parser does the work where it can."""
 
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        is_pixel = set(layout.pixels).__contains__
+        runs = groupby(range(layout.columns), is_pixel)
+        self.runs = [(numeric, list(columns)) for numeric, columns in runs]
+        ranks = np.argsort(np.argsort(layout.pixels))
+        self.order = slice(None) if layout.pixels == sorted(layout.pixels) else ranks
 
-def _load_as_floats(block: list[Line], layout: Layout) -> NDArray[Any]:
-    try:
-        return _load([text for _, text in block], layout, np.float32)
-    except ValueError:
-        pass
-    # Decimal commas, or a fault to find: the only cases that are read cell by cell.
-    table = np.empty(len(block), _row_type(layout, np.float32))
-    start, stop = layout.pixels.start, layout.pixels.stop
-    for row, (place, text) in enumerate(block):
+    def parse(self, block: list[Line]) -> tuple[NDArray[Any], list[str]]:
+        for pixel_type in (np.uint8, np.float32):
+            with suppress(ValueError, DeprecationWarning):
+                return self._load([text for _, text in block], pixel_type)
+        # Decimal commas, or a fault to find: the only cases that are read cell by cell.
+        rows, labels = zip(*map(self._by_cell, block), strict=True)
+        return np.array(rows), [label for label in labels if label is not None]
+
+    def _load(self, texts: list[str], pixel_type: type) -> tuple[NDArray[Any], list[str]]:
+        fields = [
+            (str(columns[0]), pixel_type if numeric else object, (len(columns),))
+            for numeric, columns in self.runs
+        ]
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", DeprecationWarning)  # older NumPy truncates 0.5 to 0
+            table = np.loadtxt(
+                texts,
+                fields,
+                comments=None,
+                delimiter=self.layout.separator,
+                quotechar='"',
+                ndmin=1,
+            )
+        if len(table) != len(texts):
+            raise ValueError("an open quote joined two lines")
+        pixels, labels = [], []
+        for numeric, columns in self.runs:
+            values = table[str(columns[0])]
+            if numeric:
+                pixels.append(values)
+            elif self.layout.label in columns:
+                labels = values[:, self.layout.label - columns[0]].tolist()
+        return np.hstack(pixels)[:, self.order], labels
+
+    def _by_cell(self, line: Line) -> tuple[list[float | None], str | None]:
+        layout, (place, text) = self.layout, line
         cells = split(text, layout.separator)
-        if len(cells) < stop or any(cells[layout.columns :]) or _lacks_label(cells, layout):
+        if len(cells) <= max(*layout.pixels, layout.label or 0) or any(cells[layout.columns :]):
             raise DataError(
                 f"line {place} has {len(cells)} cells instead of {layout.columns}. "
-                "Complete it or remove it."
+                "Correct it or remove it."
             )
-        cells = (cells + [""] * layout.columns)[: layout.columns]
-        values = [number(cell) for cell in cells[start:stop]]
+        values = [number(cells[column]) for column in layout.pixels]
         if None in values:
-            column = start + values.index(None)
+            column = layout.pixels[values.index(None)]
             found = f"holds {cells[column][:20]!r}" if cells[column] else "is empty"
             raise DataError(f"line {place}, column {column + 1} {found}. A pixel must be a number.")
-        with np.errstate(over="ignore"):  # infinity is refused later, with its line
-            table[row] = cells[:start], values, cells[stop:]
-    return table
-
-
-def _lacks_label(cells: list[str], layout: Layout) -> bool:
-    return layout.label is not None and len(cells) <= layout.label
-
-
-def _load(texts: list[str], layout: Layout, pixel_type: type) -> NDArray[Any]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", DeprecationWarning)  # NumPy 1 would truncate 0.5 to 0
-        table = np.loadtxt(
-            texts,
-            _row_type(layout, pixel_type),
-            comments=None,
-            delimiter=layout.separator,
-            quotechar='"',
-            ndmin=1,
-        )
-    if len(table) != len(texts):
-        raise ValueError("an open quote joined two lines")
-    return table
-
-
-def _row_type(layout: Layout, pixel_type: type) -> np.dtype[Any]:
-    before, after = layout.pixels.start, layout.columns - layout.pixels.stop
-    pixels = len(layout.pixels)
-    return np.dtype(
-        [
-            ("before", object, (before,)),
-            ("pixels", pixel_type, (pixels,)),
-            ("after", object, (after,)),
-        ]
-    )
+        return values, None if layout.label is None else cells[layout.label]

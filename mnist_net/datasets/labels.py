@@ -13,14 +13,14 @@ from ..errors import DataError
 MAX_CLASSES = 5_000
 MAX_LABEL_LENGTH = 200
 
-_WHOLE = re.compile(r"([+-]?\d+)(?:[.,]0*)?", re.ASCII)
-_SCIENTIFIC = re.compile(r"-?\d\.\d+e\+\d\d", re.ASCII | re.IGNORECASE)  # as numpy.savetxt writes
+_WHOLE = re.compile(r"([+-]?\d+)(?:[.,]0*)?")
+_SCIENTIFIC = re.compile(r"-?\d(\.\d+[eE]\+?|[eE]\+)\d\d?")  # as numpy.savetxt writes numbers
 
 
 def class_name(label: object) -> str:
     """The one spelling of a label."""
     text = label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label)
-    text = unicodedata.normalize("NFC", text.strip())
+    text = unicodedata.normalize("NFC", " ".join(text.split()))
     if len(text) > MAX_LABEL_LENGTH:
         raise DataError(f"the label {text[:20]!r}... is over {MAX_LABEL_LENGTH} characters long.")
     if whole := _WHOLE.fullmatch(text):

@@ -110,3 +110,7 @@ def image_shape(pixels: int) -> tuple[int, int]:
     """The shape of a flat image: square if it can be, else a single row."""
     side = math.isqrt(pixels)
     return (side, side) if side * side == pixels else (1, pixels)
+
+
+def is_square(pixels: int) -> bool:
+    return image_shape(pixels)[0] > 1
