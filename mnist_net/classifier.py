@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .datasets.catalogue import CATALOGUE
-from .datasets.dataset import Dataset, OnProgress, with_shape
-from .datasets.pixels import Pixels
+from .datasets.dataset import Dataset, OnProgress, check_size, with_shape
+from .datasets.pixels import Pixels, as_images
 from .datasets.preparation import Preparation
 from .datasets.splits import Split, Splits, image_hashes
 from .errors import DataError, SettingsError, TrainingError, about
@@ -44,7 +44,8 @@ class Classifier:
         images, shape = np.asarray(images), self.preparation.shape
         if images.ndim == 1 or images.shape == shape:
             images = images[None]
-        return self.outputs(with_shape(Dataset.from_arrays(images).images, shape))
+        check_size(images.shape)
+        return self.outputs(with_shape(as_images(images), shape))
 
     def predict(self, images: ArrayLike) -> NDArray[np.str_]:
         """The class name of each image."""

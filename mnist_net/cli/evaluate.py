@@ -1,6 +1,6 @@
 """mnist-eval"""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,17 +19,24 @@ LISTED_CONFUSIONS = 15
 @options.command("mnist-eval")
 @click.argument("model_path", metavar="[MODEL]", type=options.PATH, required=False)
 @options.data_options(default="the model's own")
+@options.test_data
 @click.option(
     "--report", type=options.PATH, metavar="FILE.html", help="Also write a page to open offline."
 )
 @options.as_json
 def main(
-    model_path: Path | None, source: options.DataChoice, report: Path | None, as_json: bool
+    model_path: Path | None,
+    source: options.DataChoice,
+    test_data: Path | None,
+    report: Path | None,
+    as_json: bool,
 ) -> None:
     """Score MODEL, or the newest model in ./models, on test images."""
     from ..files import refuse_inputs
     from ..metrics import score
 
+    if test_data:
+        source = replace(source, data=test_data)
     model, model_path = options.open_model(model_path)
     if report:
         from ..report.page import report_output, write_report

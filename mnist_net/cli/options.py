@@ -30,6 +30,9 @@ data_dir = click.option(
     metavar="DIR",
     help=f"Where named sets are kept.  [default: ./{DEFAULT_DATA_DIR}]",
 )
+test_data = click.option(
+    "--test-data", type=PATH, help="Your own test data, in any format that --data reads."
+)
 mirror = click.option(
     "--mirror",
     "mirrors",

@@ -32,7 +32,7 @@ MOST_EPOCH_LINES = 100
     help="The settings to start from: book is the textbook's, the others trade time for accuracy.",
 )
 @options.data_options(default=DEFAULT_DATASET)
-@click.option("--test-data", type=options.PATH, help="Your own test data, in any format of --data.")
+@options.test_data
 @click.option(
     "--validation",
     type=click.IntRange(min=0),

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import SettingsError
 from .pixels import Pixels
 
 SAMPLE = 200
 LEAST_SIDE = 8
 # MNIST's proportions: the digit's longer side and its stroke, as shares of the image's side.
 MNIST_BOX, MNIST_STROKE = 20 / 28, 2.5 / 28
-# Handwriting is thin strokes on even paper. A stroke's width is taken over the mark's length.
-MOST_STROKE = 0.22
-MOST_INK = 0.4
+# Handwriting is thin strokes of evenly dark ink, which leave their box mostly empty.
+MOST_STROKE = 0.21  # share of the mark's length
+LEAST_OPENNESS = 0.26  # the ink's darkness less the share of its box that it covers
 LEAST_PAPER = 0.7  # share of the border at the paper's own level
 
 
@@ -36,6 +37,11 @@ def measure_preparation(images: Pixels, handwriting: bool | None = None) -> Prep
     """Describe a set from a sample of it. Handwriting is inferred unless it is given."""
     shape = (images.shape[1], images.shape[2])
     if min(shape) < LEAST_SIDE:
+        if handwriting:
+            raise SettingsError(
+                f"Handwriting needs images of at least {LEAST_SIDE}x{LEAST_SIDE} pixels, "
+                f"and these are {shape[0]}x{shape[1]}."
+            )
         return Preparation(shape, False, "any")
     sample = images[:: math.ceil(len(images) / SAMPLE)].astype(np.float32)
     sample /= max(float(sample.max()), 1)
@@ -43,27 +49,33 @@ def measure_preparation(images: Pixels, handwriting: bool | None = None) -> Prep
     even_paper = np.mean(np.abs(border(sample) - paper) < 0.15) >= LEAST_PAPER
     background = "light" if paper > 0.5 else "dark"
 
-    ink = (paper - sample if paper > 0.5 else sample - paper).clip(0)
-    peaks = ink.max(axis=(1, 2), keepdims=True)
-    ink = (ink / np.maximum(peaks, 1e-6))[peaks.ravel() > 0]
-    if not len(ink):
-        return Preparation(shape, False, "any")
-    boxes = np.array([max(ink_box(each > 0.1).shape) for each in ink])
-    strokes = stroke_width(ink)
+    marks = [ink / ink.max() for ink in np.abs(sample - paper) if ink.max() > 0]
     if handwriting is None:
-        handwriting = bool(even_paper) and looks_written(ink, boxes)
-    if not handwriting:
+        handwriting = bool(even_paper) and _mostly_written(marks)
+    if not (handwriting and marks):
         return Preparation(shape, False, background if even_paper else "any")
-    stroke = round(float(np.median(strokes)), 2)
-    return Preparation(shape, True, background, float(np.median(boxes)), stroke)
+    box = np.median([max(ink_box(mark > 0.1).shape) for mark in marks])
+    stroke = np.median(stroke_width(np.array(marks)))
+    return Preparation(shape, True, background, float(box), round(float(stroke), 2))
 
 
-def looks_written(ink: NDArray[Any], boxes: NDArray[Any]) -> bool:
-    """Whether (n, height, width) marks, from 0 to 1, are strokes rather than solid things."""
-    solid = (ink > 0.15).astype(np.float32)
-    allowance = 1.5 / boxes  # no stroke comes out thinner than a pixel or two
-    thin = np.median(stroke_width(solid) / boxes - allowance) < MOST_STROKE
-    return bool(thin and ink.mean() < MOST_INK)
+def looks_written(mark: NDArray[Any]) -> bool:
+    """Whether a mark, from 0 to 1, is pen strokes rather than a solid or shaded thing."""
+    step = max(1, round(max(ink_box(mark > 0.15).shape) / 22))  # judged at about MNIST's size
+    row, column = np.unravel_index(mark.argmax(), mark.shape)
+    mark = mark[row % step :: step, column % step :: step]
+    inked = mark > 0.15
+    box = ink_box(inked)
+    inner = (
+        inked[1:-1, 1:-1] & inked[:-2, 1:-1] & inked[2:, 1:-1] & inked[1:-1, :-2] & inked[1:-1, 2:]
+    )
+    darkness = mark[1:-1, 1:-1][inner].mean() if inner.any() else 1
+    thin = stroke_width(box) - 1.5 < MOST_STROKE * max(box.shape)  # blur adds a pixel or two
+    return bool(thin and darkness - box.mean() > LEAST_OPENNESS)
+
+
+def _mostly_written(marks: list[NDArray[Any]]) -> bool:
+    return sum(map(looks_written, marks)) > len(marks) / 2
 
 
 def stroke_width(ink: NDArray[Any]) -> NDArray[Any]:

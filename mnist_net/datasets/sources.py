@@ -13,7 +13,7 @@ from ..errors import DataError, about
 from ..files import PathLike
 from .csv_rows import read_csv
 from .dataset import Dataset, OnProgress
-from .folders import idx_parts, is_picture, labels_beside, picture_parts, table_parts
+from .folders import files_in, idx_parts, is_picture, labels_beside, picture_parts, table_parts
 from .idx import is_idx, read_idx_pair
 from .npz import npz_parts, read_npy
 from .preparation import Preparation, measure_preparation
@@ -78,7 +78,7 @@ def array_parts(path: Path, model_pixels: int | None = None) -> Parts:
     if path.is_dir():
         if pairs := idx_parts(path):
             return {part: partial(read_idx_pair, *pair) for part, pair in pairs.items()}
-        if picture_parts(path):
+        if any(is_picture(file) and file.parent != path for file in files_in(path)):
             return {}
         tables = {p: array_parts(file, model_pixels) for p, file in table_parts(path).items()}
         return tables.get("all") or {part: _first(inner) for part, inner in tables.items()}

@@ -20,6 +20,7 @@ from .prepare import DRAFT_SIDE, prepare
 log = logging.getLogger(__name__)
 
 SAMPLE = 40
+SMOOTH_PAPER = 6  # shades between neighbouring pixels on the rim of a thumbnail
 USUAL_SHAPE = (28, 28)
 LARGEST_KEPT_SIDE = {True: 32, False: 128}  # for handwriting, and for other pictures
 
@@ -63,7 +64,7 @@ def choose_preparation(root: Path, handwriting: bool | None) -> Preparation:
             sample[-1].thumbnail((DRAFT_SIDE, DRAFT_SIDE))
     if handwriting is None:
         votes = [_is_written(picture) for picture in sample]
-        handwriting = sum(votes) > 0.6 * len(votes)
+        handwriting = sum(votes) > len(votes) / 2
 
     shapes = {(picture.height, picture.width) for picture in sample}
     shape = shapes.pop() if len(shapes) == 1 else USUAL_SHAPE
@@ -73,17 +74,16 @@ def choose_preparation(root: Path, handwriting: bool | None) -> Preparation:
 
 
 def _is_written(picture: Image.Image) -> bool:
-    """Whether the picture is thin strokes, and little else but paper."""
-    found = find_digit(picture)
-    if found is None:
+    """Whether the picture is pen strokes, and little else but paper."""
+    grey = np.asarray(picture, np.float32)
+    away = np.abs(grey - quantile(border(grey), 0.5))
+    if away.max() == 0:
         return False
-    small = resized(np.asarray(picture), *USUAL_SHAPE).astype(np.float32)
-    rim = border(small)
-    contrast = max(float(np.abs(small - quantile(rim, 0.5)).max()), 100)
-    smooth_paper = np.abs(np.diff(rim)).mean() < 0.06 * contrast
-    return bool(smooth_paper) and looks_written(
-        np.pad(found.ink, max(found.ink.shape) // 5)[None], np.array([max(found.ink.shape)])
-    )
+    if quantile(border(away), 0.5) <= 0.01 * away.max():  # a drawing, a scan or a cut-out
+        return looks_written(away / away.max())
+    rim = border(resized(grey, *USUAL_SHAPE))
+    found = find_digit(picture) if np.abs(np.diff(rim)).mean() < SMOOTH_PAPER else None
+    return found is not None and looks_written(found.ink / found.ink.max())
 
 
 def _pictures(root: Path) -> list[Path]:
