@@ -21,6 +21,7 @@ from .recipes import DEFAULT_PRESET, DEFAULT_SEED, Recipe, make_recipe
 from .trainer import Epoch, Trainer
 from .version import __version__
 
+SEEN_IMAGES = "images, including ones the model was trained on"
 CHANCE_SAMPLE = 2000
 CHANCE_MARGIN = 0.05  # of the way from chance to perfect
 
@@ -80,7 +81,7 @@ class Classifier:
             if held_out.any():
                 return data.take(held_out), "held-out images"
         if overlap > 1 / len(self.fingerprint):  # one shared image may be a blank
-            return data, "images, including ones the model was trained on"
+            return data, SEEN_IMAGES
         return data, "test images"
 
 

@@ -1,6 +1,7 @@
 """Users' data from training through to prediction."""
 
 import csv
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -130,6 +131,7 @@ def test_kaggle_round_trip(few):
     )
     test = write("kaggle/test.csv", csv_text([header, *few.test.images.reshape(1000, -1)]))
     write("kaggle/sample_submission.csv", "ImageId,Label\n1,0\n")
+    write("kaggle/plots/loss.png", "a stray picture")
     trained = run_json("train", "--data", "kaggle", *QUICK)
     assert run_json("eval", "--data", "kaggle")["count"] == trained["test_size"]
     for _ in range(2):
@@ -149,3 +151,28 @@ def test_a_label_cannot_become_a_formula(few, model):
     np.save("seven.npy", few.test.images[:1])
     run("predict", "seven.npy", "--kaggle", "out.csv")
     assert Path("out.csv").read_text() == "ImageId,Label\n1,'=7+1\n"
+
+
+def test_dark_ink_on_white_arrays_is_inverted(few, model_path):
+    np.savez("white.npz", images=255 - few.test.images, y=few.test.labels)
+    assert run_json("eval", model_path, "--test-data", "white.npz")["accuracy"] > 0.97
+    assert run_json("predict", "--model", model_path, "white.npz")[0]["label"] == "7"
+
+
+def test_a_file_of_one_image(few, model_path):
+    seven = few.test.images[0]
+    np.save("square.npy", seven)
+    np.save("flat.npy", seven.ravel())
+    paths = "square.npy", "flat.npy", write("grid.csv", csv_text(seven))
+    assert [a["label"] for a in run_json("predict", "--model", model_path, *paths)] == ["7"] * 3
+
+
+def test_testing_on_the_training_file_says_so(few):
+    path = write_csv("set.csv", few.test)
+    assert "too good" in run("train", "--data", path, "--test-data", path, *QUICK).stderr
+
+
+def test_a_zipped_csv_must_be_unpacked(few):
+    with zipfile.ZipFile("set.zip", "w") as archive:
+        archive.write(write_csv("set.csv", few.test))
+    assert "Unpack" in run("train", "--data", "set.zip", status=1).stderr

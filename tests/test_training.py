@@ -108,7 +108,7 @@ def test_labels_that_say_nothing_are_reported(few):
 
 def test_chosen_settings_stand_and_the_rest_adapt(mnist):
     usual, small = plan(mnist), plan(mnist, batch_size=16)
-    assert small.lr == pytest.approx(usual.lr / 8, rel=0.01)
+    assert small.lr == pytest.approx(usual.lr * 16 / usual.batch_size, rel=0.01)
     chosen = plan(mnist, batch_size=16, lr=1.0)
     assert (chosen.lr, chosen.output_lr_ratio) == (1.0, usual.output_lr_ratio)
     assert plan(mnist, "book") == Recipe(

@@ -125,6 +125,8 @@ def main(
     model = classifier.train(data, preset, seed=seed, **listeners, **settings)
     result = classifier.evaluate(model, data.test)
     path = checkpoint.save(model, out)
+    if test_data and model.unseen_part(data.test)[1] == classifier.SEEN_IMAGES:
+        notice(f"{test_data} repeats training images, so the test figures are too good.")
     seconds = time.perf_counter() - start
 
     if as_json:

@@ -57,7 +57,8 @@ def find_layout(lines: Iterator[Line], model_pixels: int | None = None) -> Layou
 
     label, pixels, ignored = _by_name(names, used) if names else (None, list(used), [])
     named_pixels = names is not None and names[used[0]].startswith(("pix", "1x1"))
-    if label is None and not named_pixels and len(used) > 2 and len(used) != model_pixels:
+    all_pixels = model_pixels in (len(used), len(used) ** 2)  # the latter: one image, as a grid
+    if label is None and not named_pixels and len(used) > 2 and not all_pixels:
         label = label_by_content(chain(head, lines), separator, used, columns)
         pixels = [column for column in pixels if column != label]
     if not pixels:

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 MAX_LINE_LENGTH = 32 * MAX_IMAGE_PIXELS
 MAX_EMPTY_CHARACTERS = 50_000_000
-MISSING = ("", "nan", "NaN", "N/A", "#N/A")
+MISSING = ("", "nan", "NaN", "NA", "N/A", "#N/A", "NULL")
 FILLER = ' \t\r\n,;|"'  # an empty spreadsheet row holds only these
 
 

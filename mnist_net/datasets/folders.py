@@ -18,7 +18,8 @@ IDX_NAME = re.compile(
 )
 PART_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 PART_WORDS |= {"t10k": "test"}
-VALIDATION_WORDS = ("val", "valid", "validation")
+PART_FOLDER = re.compile(r"(?<![a-z])(train|test|val)(ing|id|idation)?(set|data|images)?(?![a-z])")
+PREVIEW_NAME = re.compile(r"\.seen\d*\.png$")
 SEARCH_DEPTH = 3  # enough for MNIST/raw/, and for an unpacker's folder around each file
 
 IdxPair = tuple[Path, Path | None]  # images, labels
@@ -94,17 +95,41 @@ def table_parts(folder: Path) -> dict[str, Path]:
     return {part: paths[0] for part, paths in by_part.items()}
 
 
+def pictures_in(folder: Path) -> list[Path]:
+    """Previews that were saved among the pictures are not counted with them."""
+    pictures = list(filter(is_picture, files_in(folder)))
+    return [path for path in pictures if not PREVIEW_NAME.search(path.name)] or pictures
+
+
+def picture_folders(folder: Path) -> list[Path]:
+    inner = (Path(entry) for entry in visible(folder) if entry.is_dir())
+    return [path for path in inner if any(map(is_picture, files_in(path)))]
+
+
 def picture_parts(folder: Path) -> dict[str, Path]:
     """For each part, the folder that holds its class folders."""
-    inner = {entry.name.lower(): Path(entry) for entry in visible(folder) if entry.is_dir()}
-    roots = {PART_WORDS[name]: path for name, path in inner.items() if name in PART_WORDS}
-    if "train" in roots:
-        for name in inner.keys() & VALIDATION_WORDS:
-            roots.setdefault("test", inner[name])
-    elif len(roots) < len(inner):  # "test" among other folders is a class
-        roots = {}
-    roots = roots or {"all": folder}
-    return {part: root for part, root in roots.items() if any(map(is_picture, files_in(root)))}
+    inner = picture_folders(folder)
+    if len(inner) == 1 and len(picture_folders(inner[0])) > 1 and not _part_of(inner[0]):
+        return picture_parts(inner[0])  # a folder that an archive put around the set
+    # A folder called "train" that holds pictures, not folders, is a class.
+    roots = {part: path for path in inner if (part := _part_of(path)) and picture_folders(path)}
+    if "val" in roots:
+        validation = roots.pop("val")
+        roots.setdefault("test", validation)
+    if roots:
+        return roots
+    below = [{path.name for path in picture_folders(each)} for each in inner]
+    if len(below) > 1 and len(set.intersection(*below)) > 1:
+        raise DataError(
+            f"{folder}: the classes could be {inner[0].name}, {inner[1].name}, ... or the folders "
+            "inside them. Give the folder that holds one folder for each class."
+        )
+    return {"all": folder} if pictures_in(folder) else {}
+
+
+def _part_of(folder: Path) -> str | None:
+    match = PART_FOLDER.search(folder.name.lower())
+    return match[1] if match else None
 
 
 def _parse_idx_name(path: Path) -> tuple[str, str, str]:

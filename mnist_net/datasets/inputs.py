@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from ..errors import DataError
 from .dataset import OnProgress, with_shape
-from .folders import files_in, is_picture
+from .folders import is_picture, pictures_in
 from .pixels import Pixels
 from .preparation import Preparation
-from .sources import array_parts, upright
+from .sources import array_parts, same_polarity, upright
 from .streams import first_bytes
 
 PICTURE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"II*\0", b"MM\0*")
@@ -40,7 +40,7 @@ def read_inputs(
 
 def _expanded(path: Path) -> list[Path]:
     """A folder stands for the pictures in it, if it has any."""
-    pictures = list(filter(is_picture, files_in(path))) if path.is_dir() else []
+    pictures = pictures_in(path) if path.is_dir() else []
     return pictures or [path]
 
 
@@ -53,4 +53,7 @@ def _read(path: Path, look: Preparation) -> Input:
     if not parts:
         raise DataError("the folder holds no pictures or data files.")
     data = upright((parts.get("test") or next(iter(parts.values())))())
-    return Input(path, with_shape(data.images, look.shape), False)
+    images = same_polarity(data, look).images
+    if (len(images), images[0].size) == look.shape:  # the rows of one image
+        images = images.reshape(1, *look.shape)
+    return Input(path, with_shape(images, look.shape), False)

@@ -19,12 +19,9 @@ from .dataset import MAX_TOTAL_PIXELS, Dataset, check_size
 MAX_ARRAY_BYTES = 4 * MAX_TOTAL_PIXELS
 MAX_LABEL_BYTES = 1 << 29
 
-# The usual names of (images, labels), in lower case.
-KEYS = {
-    "train": [("x_train", "y_train"), ("train_x", "train_y"), ("train_images", "train_labels")],
-    "test": [("x_test", "y_test"), ("test_x", "test_y"), ("test_images", "test_labels")],
-    "all": [("x", "y"), ("images", "labels"), ("data", "target"), ("arr_0", "arr_1")],
-}
+IMAGE_NAMES = ("x", "images", "image", "data", "arr_0")
+LABEL_NAMES = ("y", "labels", "label", "target", "targets", "arr_1")
+SPELLINGS = {"train": ("{}_train", "train_{}"), "test": ("{}_test", "test_{}"), "all": ("{}",)}
 # What zipfile and NumPy's header parser raise on damaged input.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
@@ -37,7 +34,9 @@ class Arrays:
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
-        self.members = {m.filename.removesuffix(".npy"): m for m in archive.infolist()}
+        self.members = {
+            m.filename[:-4]: m for m in archive.infolist() if m.filename.endswith(".npy")
+        }
 
     def read(
         self, name: str, max_bytes: int, check_shape: Callable[[Sequence[int]], None] | None = None
@@ -59,6 +58,8 @@ def npz_parts(path: Path) -> dict[str, Callable[[], Dataset]]:
     """A reader for each of the parts "train", "test" and "all" that the file has."""
     with about(path), open_npz(path) as arrays:
         names = {name.lower(): name for name in arrays.members}
+    if not names:
+        raise DataError(f"{path} is a zip archive with no NumPy arrays. Unpack it first.")
 
     def reader(images: str, labels: str | None) -> Callable[[], Dataset]:
         def read() -> Dataset:
@@ -69,27 +70,32 @@ def npz_parts(path: Path) -> dict[str, Callable[[], Dataset]]:
 
         return read
 
-    parts = {
-        part: reader(names[images], names.get(labels))
-        for part, pairs in KEYS.items()
-        for images, labels in reversed(pairs)
-        if images in names
-    }
-    if not parts and len(names) == 1:
-        parts["all"] = reader(*names.values(), None)  # type: ignore[call-arg]
-    if not parts:
-        raise DataError(
-            f"{path}: expected arrays named x_train and y_train, or x and y, "
-            f"but found {', '.join(list(names.values())[:8]) or 'none'}."
-        )
-    return parts
+    def named(usual: Sequence[str], part: str) -> str | None:
+        spelled = (spelling.format(name) for name in usual for spelling in SPELLINGS[part])
+        return next((names[name] for name in spelled if name in names), None)
+
+    if len(names) == 1:
+        return {"all": reader(next(iter(names.values())), None)}
+    found = {part: (named(IMAGE_NAMES, part), named(LABEL_NAMES, part)) for part in SPELLINGS}
+    if parts := {part: reader(x, y) for part, (x, y) in found.items() if x}:
+        return parts
+    raise DataError(
+        f"{path}: expected arrays named x_train and y_train, or x and y, "
+        f"but found {', '.join(list(names.values())[:8])}."
+    )
 
 
 def read_npy(path: Path) -> Dataset:
     with about(path), path.open("rb") as file:
         with _damage_named():
-            images = _read_array(file, "array", path.stat().st_size, MAX_ARRAY_BYTES, check_size)
-        return Dataset.from_arrays(images, None, str(path))
+            images = _read_array(
+                file, "array", path.stat().st_size, MAX_ARRAY_BYTES, _check_one_or_more
+            )
+        return Dataset.from_arrays(np.atleast_2d(images), None, str(path))
+
+
+def _check_one_or_more(shape: Sequence[int]) -> None:
+    check_size((1, *shape) if len(shape) == 1 else shape)
 
 
 def _read_array(

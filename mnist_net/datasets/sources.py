@@ -13,10 +13,17 @@ from ..errors import DataError, about
 from ..files import PathLike
 from .csv_rows import read_csv
 from .dataset import Dataset, OnProgress
-from .folders import files_in, idx_parts, is_picture, labels_beside, picture_parts, table_parts
+from .folders import (
+    idx_parts,
+    is_picture,
+    labels_beside,
+    picture_folders,
+    picture_parts,
+    table_parts,
+)
 from .idx import is_idx, read_idx_pair
 from .npz import npz_parts, read_npy
-from .preparation import Preparation, measure_preparation
+from .preparation import Preparation, border, measure_preparation
 from .splits import Splits
 from .streams import first_bytes
 
@@ -70,7 +77,7 @@ def read_test_data(
     data = (parts.get("test") or _first(parts))()
     if not data.classes and "train" in parts and "test" in parts:  # as load_data held a share out
         data = parts["train"]() if not is_idx_file(Path(data.source)) else data
-    return upright(data)
+    return same_polarity(upright(data), preparation)
 
 
 def array_parts(path: Path, model_pixels: int | None = None) -> Parts:
@@ -78,7 +85,7 @@ def array_parts(path: Path, model_pixels: int | None = None) -> Parts:
     if path.is_dir():
         if pairs := idx_parts(path):
             return {part: partial(read_idx_pair, *pair) for part, pair in pairs.items()}
-        if any(is_picture(file) and file.parent != path for file in files_in(path)):
+        if len(picture_folders(path)) > 1:
             return {}
         tables = {p: array_parts(file, model_pixels) for p, file in table_parts(path).items()}
         return tables.get("all") or {part: _first(inner) for part, inner in tables.items()}
@@ -123,6 +130,16 @@ def upright(data: Dataset) -> Dataset:
         return data
     log.warning("%s: EMNIST stores its images transposed, so they were turned upright.", path.name)
     return replace(data, images=np.ascontiguousarray(data.images.swapaxes(1, 2)))
+
+
+def same_polarity(data: Dataset, look: Preparation) -> Dataset:
+    """Invert handwriting whose paper is the opposite of what the model was trained on."""
+    shade = np.median(border(data.images[:: 1 + len(data) // 200]))
+    opposite = shade < 64 if look.background == "light" else shade > 191
+    if not (look.handwriting and opposite):
+        return data
+    log.warning("%s: inverted, as the model reads a %s background.", data.source, look.background)
+    return replace(data, images=255 - data.images)
 
 
 def _first(parts: dict[str, Item]) -> Item:

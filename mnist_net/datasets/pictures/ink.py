@@ -7,19 +7,21 @@ import numpy as np
 from PIL import Image
 
 from ..preparation import border, bounds, stroke_width
-from .filters import Plane, corners, quantile, resized, spread
+from .filters import Plane, corners, local_range, quantile, resized, spread
+from .margins import without_bare_canvas, without_frame
 from .marks import digit_mask
 from .paper import has_dark_rim, has_light_ink, ink_on_paper
 from .rules import without_rules
 
-SMALL = 48  # a picture up to this size is taken to be cropped to its digit
-SEARCH_SIDE = 400  # a larger one is searched at about this size
+TINY = 24  # a picture up to this size has room for nothing but its digit
+SMALL = 48  # enough for a bold digit, or one on bare paper
+SEARCH_SIDE = 400  # any other picture is searched at up to this size
 CLOSE_UP_SIDE = 300
 WIDEST_STROKE = 0.28  # share of the picture's longer side
+NARROW_STROKE = 0.06
 FILLS = 0.8  # a digit longer than this share of the picture fills it
 LEAST_DIGIT = 5  # pixels
 SCAN_CONTRAST = 240  # shades; a camera seldom gives so many
-FLAT = 6  # shades within which a drawing program's canvas counts as untouched
 
 
 class Found(NamedTuple):
@@ -28,13 +30,16 @@ class Found(NamedTuple):
 
 
 def find_digit(picture: Image.Image) -> Found | None:
-    picture = _without_bare_canvas(picture)
+    picture = without_frame(picture)
+    if max(picture.size) > SMALL:
+        picture = without_bare_canvas(picture)
     scale = max(1, max(picture.size) / SMALL)
     grey, _ = _reduced(picture, SEARCH_SIDE)
     small = resized(grey, *(math.ceil(side / scale) for side in picture.size[::-1]))
     if has_dark_rim(small):
         small, grey = 255 - small, 255 - grey
-    if scale == 1 or _is_bold_and_cropped(small, grey):
+    bare = scale == 1 and np.ptp(border(small)) <= 0.06 * np.ptp(small)
+    if bare or max(small.shape) <= TINY or _is_bold_and_cropped(small, grey):
         mark = _search_cropped(small)
     else:
         mark, scale = _search_photo(picture)
@@ -50,7 +55,7 @@ def find_digit(picture: Image.Image) -> Found | None:
 def _search_photo(picture: Image.Image) -> tuple[Plane | None, int]:
     """Search the whole picture, then look again from close up, now knowing the pen's width."""
     grey, factor = _reduced(picture, SEARCH_SIDE)
-    reach = round(max(grey.shape) * WIDEST_STROKE / 2)
+    reach = math.ceil(max(grey.shape) * WIDEST_STROKE / 2)
     light = has_light_ink(grey, reach)
     mark = _search(255 - grey if light else grey, reach)
     if mark is None:
@@ -76,6 +81,9 @@ def _search(grey: Plane, reach: int) -> Plane | None:
     ink, grain = ink_on_paper(grey, reach, cropped=False)
     plain, floor = without_rules(ink, grain)
     mask = digit_mask(plain, floor, cropped=False)
+    narrow = round(max(grey.shape) * NARROW_STROKE / 2)
+    if mask is not None and reach > 2 * narrow > 2 and _is_pen_in_shadow(grey, plain, mask, narrow):
+        return _search(grey, 2 * narrow)
     if mask is None:
         return _search_cropped(grey) if _is_lone_stroke(ink, grain) else None
     large = max(mask[bounds(mask)].shape) > 0.6 * max(grey.shape)
@@ -121,6 +129,16 @@ def _is_slim(mask: Plane, share: float) -> bool:
     return not spread(np.pad(mask, 1), reach, reach, np.minimum).any()
 
 
+def _is_pen_in_shadow(grey: Plane, ink: Plane, mask: Plane, narrow: int) -> bool:
+    """Whether a mark is mostly a wide, pale patch, with its sharp edges on narrow strokes."""
+    patch = spread(mask, narrow, narrow, np.minimum)
+    if not patch.any() or ink[patch].mean() > 0.75 * ink[mask].max():
+        return False
+    strokes, _ = ink_on_paper(grey, narrow, cropped=False)
+    edges = [np.sum(local_range(each, 1)[mask] ** 3) for each in (strokes, ink)]
+    return bool(edges[0] > 0.55 * edges[1] and strokes[mask].sum() < 0.55 * ink[mask].sum())
+
+
 def _is_lone_stroke(ink: Plane, grain: float) -> bool:
     """A tightly cropped 1 crosses the picture as a ruled line does, but alone and in the middle."""
     inked: Plane = ink.max(axis=0) > 2 * grain
@@ -137,23 +155,6 @@ def _evened(ink: Plane, mask: Plane, grain: float) -> Plane | None:
     ink = ink * spread(mask, 1, 1)
     nearby = np.minimum(np.maximum(spread(ink, reach, reach), 0.55 * shade), shade)
     return np.asarray(((ink / nearby - 0.2) / 0.7).clip(0, 1))
-
-
-def _without_bare_canvas(picture: Image.Image) -> Image.Image:
-    """Crop a drawing to its marks and a margin, at full resolution."""
-    if max(picture.size) <= SMALL:
-        return picture
-    top_row = np.asarray(picture.crop((0, 0, picture.width, 1)))
-    if np.ptp(top_row) > FLAT:
-        return picture
-    canvas = int(top_row[0, 0])
-    box = picture.point([abs(shade - canvas) > FLAT for shade in range(256)]).getbbox()
-    if box is None:
-        return picture
-    left, top, right, bottom = box
-    margin = max(right - left, bottom - top) // 16 + 3
-    right, bottom = min(picture.width, right + margin), min(picture.height, bottom + margin)
-    return picture.crop((max(0, left - margin), max(0, top - margin), right, bottom))
 
 
 def _reduced(picture: Image.Image, side: int) -> tuple[Plane, int]:

@@ -1,5 +1,6 @@
 """Telling the digit's strokes from specks and clutter."""
 
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ def digit_mask(ink: Plane, grain: float, cropped: bool) -> NDArray[np.bool_] | N
     pieces[inked] = np.repeat(runs.piece, runs.stop - runs.start)
     # Pen has sharp edges and a shadow has soft ones, so a piece is weighed by its outline.
     sharpness = local_range(ink, 1)[inked]
-    weight: Plane = np.bincount(pieces[inked], sharpness * np.sqrt(ink[inked]))
+    weight: Plane = np.bincount(pieces[inked], sharpness**2)
     shade = np.zeros(len(weight), ink.dtype)
     np.maximum.at(shade, pieces[inked], ink[inked])
     height, width = ink.shape
@@ -48,8 +49,10 @@ def digit_mask(ink: Plane, grain: float, cropped: bool) -> NDArray[np.bool_] | N
 
     candidates = np.argsort(-weight)[:MOST_PIECES]
     grouping = _Grouping(runs, candidates, shade, at_edge)
+    for piece in grouping.printed():
+        del grouping.points[piece]
     groups: list[list[int]] = []
-    for seed in candidates[:SEEDS].tolist():
+    for seed in list(grouping.points)[:SEEDS]:
         if not any(seed in group for group in groups):
             groups.append(grouping.around(seed))
     chosen = np.zeros(len(weight), bool)
@@ -75,7 +78,25 @@ class _Grouping:
             ends = np.concatenate([runs.start[own], runs.stop[own] - 1])
             points = ends + 1j * np.tile(runs.row[own], 2)  # complex, so that abs is a distance
             self.size[piece] = _extent(points)
-            self.points[piece] = points[:: 1 + len(points) // 200]
+            self.points[piece] = points[:: 1 + 2 * (len(points) // 400)]  # odd, to reach both sides
+
+    def printed(self) -> list[int]:
+        """A form's box around the digit, or its line under it."""
+        found = []
+        leading = list(self.points)[:SEEDS]
+        for piece, other in permutations(leading, 2):
+            points, inner = self.points[piece], self.points[other]
+            left, right, top, bottom = _box(points)
+            size, inner_size = self.size[piece], self.size[other]
+            corners = np.add.outer([left, right], [1j * top, 1j * bottom]).reshape(4, 1)
+            square = np.abs(points - corners).min(axis=1).max() < 0.1 * size
+            x0, x1, y0, y1 = _box(inner)
+            box = square and left < x0 and x1 < right and top < y0 and y1 < bottom
+            line = bottom - top < 0.12 * size and y1 < bottom and size > 1.1 * inner_size
+            whole = self.area[other] > 0.4 * (self.area.sum() - self.area[piece])
+            if (box or line) and whole and y1 - y0 > 0.2 * size and other not in found:
+                found.append(piece)
+        return list(set(found))
 
     def around(self, seed: int) -> list[int]:
         group, points = [seed], self.points[seed]
@@ -107,6 +128,10 @@ class _Grouping:
             points = np.concatenate([points, joined])
             gaps = {piece: gap for piece, gap in gaps.items() if piece not in near}
         return group
+
+
+def _box(points: NDArray[np.complex128]) -> tuple[float, float, float, float]:
+    return points.real.min(), points.real.max(), points.imag.min(), points.imag.max()
 
 
 def _extent(points: NDArray[np.complex128]) -> float:

@@ -4,9 +4,10 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from ..preparation import border
-from .filters import Plane, closing, corners, local_range, quantile, resized
+from .filters import Plane, closing, corners, local_range, quantile, resized, spread
 
 OFF_PAPER = 0.35  # anything darker than this share of the paper's shade is a table, not a shadow
+BLOCKS = 32  # roughness is measured on a grid this fine
 LEAST_CONTRAST = 0.03
 CLEAR_EVIDENCE = 30**3  # about what a line of 30 shades gives, for each pixel of its length
 BOARD_SHADE = 80  # on a lighter ground dark ink is likelier, and on a darker one, chalk
@@ -45,13 +46,27 @@ def ink_on_paper(grey: Plane, reach: int, cropped: bool) -> tuple[Plane, float]:
     bright = max(quantile(paper[::4, ::4], 0.9), 1)
     ink = (paper - grey) / np.maximum(paper, bright / 2, dtype=np.float32)
     on_paper = paper >= OFF_PAPER * bright
+    if not cropped and min(grey.shape) > 3 * BLOCKS:
+        on_paper &= ~_rough_table(paper, paper - grey, bright)
 
     # The paper's shade rides on top of the grain. Low quantiles measure both, however much ink.
     step = 1 + max(grey.shape) // 128
-    sample = ink[::step, ::step][on_paper[::step, ::step]]
+    sample = ink[::step, ::step][(on_paper & (paper > bright / 2))[::step, ::step]]
     shares = (0.02, 0.12) if cropped else (0.16, 0.5)
     low, level = (quantile(sample, share) for share in shares) if sample.size else (0, 0)
     return np.maximum(ink - level, 0) * on_paper, max(LEAST_CONTRAST, 4 * (level - low))
+
+
+def _rough_table(paper: Plane, depth: Plane, bright: float) -> Plane:
+    """Wood or cloth around the sheet: darker than it and, unlike a shadow, marked all over."""
+    marked = np.minimum(depth, local_range(depth, 2)).astype(np.float32)
+    floor = -closing(-resized(marked, BLOCKS, BLOCKS), 2, 2)
+    shade = resized(paper, BLOCKS, BLOCKS)
+    dark = shade < 0.9 * bright
+    rough = dark & (floor > 3 + 1.5 * quantile(floor, 0.1))
+    if rough.sum() < max(0.4 * dark.sum(), 0.12 * dark.size):
+        return np.zeros(paper.shape, bool)
+    return spread(paper < min(0.92 * bright, 1.2 * quantile(shade[rough], 0.9)), 3, 3)
 
 
 def _paper(grey: Plane, reach: int, cropped: bool) -> Plane:

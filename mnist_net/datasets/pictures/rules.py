@@ -13,7 +13,7 @@ def without_rules(ink: Plane, grain: float) -> tuple[Plane, float]:
 
     Also returns the level below which what remains may be a scrap of a line.
     """
-    darkest = 0.0
+    darkest, peak = 0.0, peak_level(ink)
     # Both are found first: erasing the lines across would break the lines down.
     for faintest in [_crossing_lines(ink), _crossing_lines(ink.T)]:
         lines = faintest > grain * 0.6
@@ -23,7 +23,9 @@ def without_rules(ink: Plane, grain: float) -> tuple[Plane, float]:
             # In most columns, the darkest pixel on any line is the line and not the digit.
             shade = min(limit, quantile((ink * lines).max(axis=0), 0.4))
             darkest = max(darkest, shade)
-            erased = lines & (ink < 1.25 * shade + grain)
+            # A dark pen leaves room for lines that vary; faint pencil does not.
+            top = max(1.1 * shade + grain, min(1.4 * shade + grain, 0.75 * peak))
+            erased = lines & (ink < top)
             kept = ink * ~erased
             # Where ink lies on both sides of a line, the stroke ran through it.
             thickness = int(2 * erased.sum() / (1 + np.count_nonzero(erased[1:] != erased[:-1])))

@@ -9,7 +9,7 @@ from PIL import Image
 
 from ...errors import DataError, about
 from ..dataset import Dataset, OnProgress, check_size
-from ..folders import files_in, is_picture
+from ..folders import pictures_in
 from ..labels import encode_labels
 from ..preparation import LEAST_SIDE, Preparation, border, looks_written
 from .decode import open_grey
@@ -27,7 +27,7 @@ LARGEST_KEPT_SIDE = {True: 32, False: 128}  # for handwriting, and for other pic
 
 def read_picture_set(root: Path, look: Preparation, on_progress: OnProgress | None) -> Dataset:
     """One unusable picture stops the reading: leaving it out would flatter the figures."""
-    paths = _pictures(root)
+    paths = pictures_in(root)
     places = [path.relative_to(root).parts for path in paths]
     in_class = [place[0] for place in places if len(place) > 1]
     if in_class and len(in_class) < len(paths):
@@ -56,7 +56,7 @@ def read_picture_set(root: Path, look: Preparation, on_progress: OnProgress | No
 
 def choose_preparation(root: Path, handwriting: bool | None) -> Preparation:
     """How to prepare a new training set, judged from a sample of its pictures."""
-    paths = _pictures(root)
+    paths = pictures_in(root)
     sample = []
     for path in paths[:: 1 + len(paths) // SAMPLE]:
         with suppress(DataError):  # named when the set is read
@@ -84,7 +84,3 @@ def _is_written(picture: Image.Image) -> bool:
     rim = border(resized(grey, *USUAL_SHAPE))
     found = find_digit(picture) if np.abs(np.diff(rim)).mean() < SMOOTH_PAPER else None
     return found is not None and looks_written(found.ink / found.ink.max())
-
-
-def _pictures(root: Path) -> list[Path]:
-    return [path for path in files_in(root) if is_picture(path)]
