@@ -14,9 +14,11 @@ from .trainer import Trainer
 
 with needs_extra("sklearn"):
     from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.utils import check_random_state
+    from sklearn.utils import check_random_state, gen_batches
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
+
+BLOCK = 4096
 
 
 class TwoLayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -81,8 +83,9 @@ class TwoLayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        samples = validate_data(self, X, reset=False, dtype=[np.float32, np.float64])
-        y = probabilities(self.net_, samples).astype(np.float64)
+        samples = validate_data(self, X, reset=False)
+        blocks = (samples[rows].astype(np.float32) for rows in gen_batches(len(samples), BLOCK))
+        y = np.concatenate([probabilities(self.net_, block) for block in blocks], dtype=np.float64)
         y /= y.sum(axis=1, keepdims=True)  # scikit-learn's metrics expect float64's precision
         return y
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from .basis import Basis, fit_basis
 from .batches import Chunk, chunks, features, one_ahead
+from .blas import one_blas_thread
 from .datasets.dataset import as_inputs
 from .errors import TrainingError
 from .metrics import loss_and_accuracy, probabilities
@@ -20,6 +22,7 @@ from .recipes import Recipe
 
 BASIS_SAMPLES_PER_COMPONENT = 40
 BASIS_SAMPLE_NUMBERS = 1 << 24  # bounds the sample's memory when images are large
+LARGE_PRODUCT = 50_000_000  # multiplications; from here a step gains from all the cores
 
 Labelled = tuple[NDArray[Any], NDArray[np.intp]]
 
@@ -63,8 +66,18 @@ class Trainer:
         self, held_out: Labelled | None = None, on_progress: Callable[[int], None] | None = None
     ) -> Iterator[Epoch]:
         """Train. `held_out` is only scored; `on_progress` hears the count of samples fed."""
-        # Without a basis there is little to prepare, and BLAS wants the other cores for itself.
-        ready = one_ahead(self.chunks) if self.basis else self.chunks
+        weights = self.net.params["W1"].size
+        all_cores = not self.basis and self.recipe.batch_size * weights >= LARGE_PRODUCT
+        with nullcontext() if all_cores else one_blas_thread():
+            ready = self.chunks if all_cores else one_ahead(self.chunks)
+            yield from self._epochs(ready, held_out, on_progress)
+
+    def _epochs(
+        self,
+        ready: Iterator[Chunk],
+        held_out: Labelled | None,
+        on_progress: Callable[[int], None] | None,
+    ) -> Iterator[Epoch]:
         held_out_inputs = None
         for epoch in range(1, self.recipe.epochs + 1):
             start = time.perf_counter()
@@ -117,7 +130,8 @@ def _basis_for(samples: NDArray[Any], recipe: Recipe, rng: np.random.Generator) 
         BASIS_SAMPLES_PER_COMPONENT * recipe.basis, BASIS_SAMPLE_NUMBERS // samples[0].size
     )
     rows = rng.permutation(len(samples))[: max(wanted, 2)]
-    return fit_basis(as_inputs(samples[rows]), recipe.basis, recipe.whitening, rng)
+    with one_blas_thread():
+        return fit_basis(as_inputs(samples[rows]), recipe.basis, recipe.whitening, rng)
 
 
 def _initial_net(

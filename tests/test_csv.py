@@ -177,6 +177,7 @@ def test_one_large_value_does_not_rescale_a_0_to_1_file(rows):
     ("content", "cause"),
     [
         (lambda: b"", "empty"),
+        (lambda: b"0,", "no rows|no pixel"),
         (lambda: csv_text([KAGGLE]), "no rows"),
         (lambda: csv_text([KAGGLE]).encode("utf-16"), "CSV UTF-8"),
         (lambda: b"0," * 5_000_000, "past the limit"),

@@ -116,7 +116,7 @@ def test_a_csv_round_trip(images, label, separator, divisor):
     images[0, 0, 0] = 200
     rows = [
         ["label", *(f"pixel{i}" for i in range(9))],
-        *csv_rows(images / divisor, [label] * len(images)),
+        *csv_rows(images / divisor, ["a" + label] * len(images)),
     ]
     assert np.array_equal(read_csv(write("set.csv", csv_text(rows, separator))).images, images)
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import threadpoolctl
 
 import mnist_net
 from mnist_net import Dataset, Splits, batches
@@ -125,3 +126,16 @@ def test_scores_by_class():
     assert figures == [(2 / 3, 1), (1, 0.5), (None, None)]
     assert wilson_interval(0.81, 100) == pytest.approx((0.7222, 0.8749), abs=1e-4)
     assert wilson_interval(1.0, 10) == pytest.approx((0.7225, 1), abs=1e-4)
+
+
+def test_training_holds_blas_to_one_thread_and_lets_go(few):
+    def threads():
+        found = threadpoolctl.ThreadpoolController().select(internal_api="openblas").info()
+        return [each["num_threads"] for each in found if "numpy" in each["filepath"]]
+
+    if not threads():
+        pytest.skip("this NumPy does not bring its own OpenBLAS")
+    during = []
+    with threadpoolctl.threadpool_limits(2):
+        mnist_net.train(few, on_epoch=lambda _: during.extend(threads()), **SMALL)
+        assert (during, threads()) == ([1, 1], [2])

@@ -95,8 +95,7 @@ def main(
     settings |= {"basis": 0 if no_basis else None, "distortion": 0 if no_distort else None}
     check_settings(settings)
     if PRESETS[preset].handwriting.basis and not no_basis:
-        # Steps in the basis are too small to share between cores, and the second core is busy
-        # preparing batches. BLAS reads this when NumPy is imported.
+        # The trainer will use one BLAS thread, and NumPy loads sooner if it starts no others.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
     if out:
         refuse_inputs(out, [source.data, test_data])

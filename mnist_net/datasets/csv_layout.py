@@ -61,7 +61,7 @@ def find_layout(lines: Iterator[Line], model_pixels: int | None = None) -> Layou
     if label is None and not named_pixels and len(used) > 2 and not all_pixels:
         label = label_by_content(chain(head, lines), separator, used, columns)
         pixels = [column for column in pixels if column != label]
-    if not pixels:
+    if not pixels or len(used) < 2:
         raise DataError("there are no pixel columns. Each line should hold one image.")
     return Layout(separator, head[0][0], columns, pixels, label, _shape(names, pixels), ignored)
 

@@ -113,4 +113,4 @@ def image_shape(pixels: int) -> tuple[int, int]:
 
 
 def is_square(pixels: int) -> bool:
-    return image_shape(pixels)[0] > 1
+    return pixels > 1 and image_shape(pixels)[0] > 1

@@ -17,10 +17,8 @@ from .measure import accuracy, print_table, process, seconds, spread, train
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
 PHOTOS = 1000
 WITH_SETTINGS = """
-import ast, json, os, sys
+import ast, json, sys
 settings = ast.literal_eval(sys.argv[1])
-if settings.get("basis") != 0:
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # as mnist-train does
 import mnist_net
 data = mnist_net.load_dataset()
 data = data.of(data.train.take(slice(settings.pop("images", None))), data.test)

@@ -63,7 +63,7 @@ def _rough_table(paper: Plane, depth: Plane, bright: float) -> Plane:
     floor = -closing(-resized(marked, BLOCKS, BLOCKS), 2, 2)
     shade = resized(paper, BLOCKS, BLOCKS)
     dark = shade < 0.9 * bright
-    rough = dark & (floor > 3 + 1.5 * quantile(floor, 0.1))
+    rough = dark & (floor > 3 + 1.4 * quantile(floor, 0.1))
     if rough.sum() < max(0.4 * dark.sum(), 0.12 * dark.size):
         return np.zeros(paper.shape, bool)
     return spread(paper < min(0.92 * bright, 1.2 * quantile(shade[rough], 0.9)), 3, 3)
