@@ -30,7 +30,7 @@ SCRIPTS = {"JAX": "with_jax.py", "PyTorch": "with_torch.py", "scikit-learn": "wi
 RECIPES = {
     "JAX": (128, 128, 3, 0.1),
     "PyTorch": (256, 128, 3, 0.1),
-    "scikit-learn": (256, 200, 12, 0.002),
+    "scikit-learn": (256, 200, 20, 0.001),
 }
 PRESETS = ("fast", "standard", "best")
 SIZES = ((50, 100), (100, 32), (256, 128), (800, 128))  # hidden units, batch size
