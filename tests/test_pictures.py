@@ -166,6 +166,11 @@ def test_every_kind_of_picture_gives_the_same_answer(model, name):
         assert np.corrcoef(image.ravel(), plain.ravel())[0, 1] > 0.6
 
 
+def test_a_stroke_along_a_dark_line_is_kept(model):
+    four = prepare(saved(PICTURES["dark-rules.png"]("4"), "four.png"), model.preparation)
+    assert (four > 128).sum(axis=1).max() >= 12
+
+
 def test_the_result_is_framed_like_mnist_and_keeps_a_detached_bar(model):
     image = prepare(saved(drawing("5", pen=3), "five.png"), model.preparation)
     digit = image[bounds(image > 0)]

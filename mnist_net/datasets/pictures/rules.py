@@ -26,13 +26,21 @@ def without_rules(ink: Plane, grain: float) -> tuple[Plane, float]:
             # A dark pen leaves room for lines that vary; faint pencil does not.
             top = max(1.1 * shade + grain, min(1.4 * shade + grain, 0.75 * peak))
             erased = lines & (ink < top)
-            kept = ink * ~erased
             # Where ink lies on both sides of a line, the stroke ran through it.
-            thickness = int(2 * erased.sum() / (1 + np.count_nonzero(erased[1:] != erased[:-1])))
-            bridged = closing(spread(kept, 0, 1), thickness // 2 + 2, 0)
-            ink = np.where(erased, np.minimum(ink, bridged), ink)
+            strokes = closing(spread(ink * ~erased, 0, 1), _thickness(erased) // 2 + 2, 0)
+            if top > 0.75 * peak:  # as dark as the pen, so only its width tells a stroke along it
+                reach = _thickness(erased & (ink > shade / 2)) // 2 + 1
+                wide = -closing(-ink, reach, 0)
+                strokes = np.maximum(strokes, wide * (wide > 0.75 * peak))
+            ink = np.where(erased, np.minimum(ink, strokes), ink)
         ink = ink.T
     return ink, max(grain, min(darkest, 0.45 * peak_level(ink)))
+
+
+def _thickness(lines: Plane) -> int:
+    """The usual height of a marked stretch in a column."""
+    edges = np.flatnonzero(np.diff(lines.T, prepend=False, append=False))
+    return int(quantile(edges[1::2] - edges[::2], 0.5)) if edges.size else 0
 
 
 def _crossing_lines(ink: Plane) -> Plane:
