@@ -1,6 +1,6 @@
 """Turning stored samples into what the network is fed: scaled, shuffled, warped, projected."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
@@ -27,6 +27,7 @@ class Chunk(NamedTuple):
     inputs: Floats  # (n, D) or (n, k)
     targets: Floats  # (n, K)
     labels: NDArray[np.intp]  # (n,)
+    rows: NDArray[np.intp]  # (n,) places in the training set
 
 
 def chunks(
@@ -35,10 +36,10 @@ def chunks(
     classes: int,
     basis: Basis | None,
     recipe: Recipe,
-    shuffling: np.random.Generator,
+    next_epoch: Callable[[], NDArray[np.intp]],
     distortion: np.random.Generator,
 ) -> Iterator[Chunk]:
-    """All the epochs, one after another. An epoch holds each sample once."""
+    """All the epochs, one after another. `next_epoch` gives the rows of each, in order."""
     width = basis.P.shape[1] if basis else samples[0].size
     size = max(1, CHUNK_NUMBERS // (width + 2 * classes) // recipe.batch_size) * recipe.batch_size
     most = min(GROUP_PIXELS // samples[0].size, min(size, len(samples)) // GROUPS_IN_CHUNK)
@@ -46,7 +47,7 @@ def chunks(
 
     for epoch in range(recipe.epochs):
         fade = float(np.interp((epoch + 1) / recipe.epochs, [FADE_FROM, 1], [1, FADE_TO]))
-        order = shuffling.permutation(len(samples))
+        order = next_epoch()
         for start in range(0, len(order), size):
             rows = order[start : start + size]
             if recipe.distortion:
@@ -62,7 +63,7 @@ def chunks(
             if recipe.noise:
                 inputs += (distortion.random(inputs.shape, np.float32) - 0.5) * recipe.noise
             targets = one_hot(labels[rows], classes) * (1 - recipe.label_smoothing)
-            yield Chunk(inputs, targets + recipe.label_smoothing / classes, labels[rows])
+            yield Chunk(inputs, targets + recipe.label_smoothing / classes, labels[rows], rows)
 
 
 def features(samples: NDArray[Any], basis: Basis | None) -> Floats:

@@ -13,9 +13,8 @@ DEFAULT_SEED = 0
 MAX_WEIGHTS = 1 << 26
 MAX_BATCH_NUMBERS = 1 << 27
 
-_RANGES: dict[
-    str, tuple[type, Callable[[Any], bool], str]
-] = {  # name: (type, test, what the test means)
+# name: (type, test, what the test means)
+_RANGES: dict[str, tuple[type, Callable[[Any], bool], str]] = {
     "hidden": (Integral, lambda v: v >= 1, "a whole number from 1"),
     "epochs": (Integral, lambda v: 1 <= v <= 10_000, "a whole number from 1 to 10,000"),
     "batch_size": (Integral, lambda v: v >= 1, "a whole number from 1"),
@@ -30,6 +29,7 @@ _RANGES: dict[
     "images_per_warp": (Integral, lambda v: v >= 1, "a whole number from 1"),
     "pen_change": (Real, lambda v: 0 <= v <= 0.5, "from 0 to 0.5"),
     "noise": (Real, lambda v: 0 <= v < math.inf, "a finite number from 0"),
+    "focus": (Real, lambda v: 1 <= v <= 1000, "from 1 to 1,000"),
     "init_std": (Real, lambda v: 0 <= v < math.inf, "a finite number from 0"),
     "init_bias": (Real, math.isfinite, "a finite number"),
     "activation": (str, lambda v: v in ("sigmoid", "relu"), "sigmoid or relu"),
@@ -68,6 +68,7 @@ class Recipe:
     images_per_warp: int = 500
     pen_change: float = 0.0  # how far a warp also thickens or thins the strokes
     noise: float = 0.0  # width of the uniform noise added to the network's inputs
+    focus: float = 1.0  # how many times likelier a hard sample is to be drawn than an easy one
     init: str = "plain"  # or "scaled": W1 is divided by sqrt(inputs), and W2 starts at zero
     init_std: float = 0.01
     init_bias: float = 0.0  # of the hidden units
@@ -112,9 +113,9 @@ PRESETS = {
         least_steps=2000,
     ),
     "best": Preset(
-        _tuned(hidden=1280, basis=128, epochs=120, batch_size=256, lr=3.6, output_lr_ratio=0.04,
-               weight_decay=6e-5, label_smoothing=0.03, whitening=0.12, distortion=1.25,
-               pen_change=0.3, images_per_warp=250),
+        _tuned(hidden=1280, basis=128, epochs=80, batch_size=256, lr=3.6, output_lr_ratio=0.04,
+               weight_decay=1.3e-4, label_smoothing=0.03, whitening=0.12, init_bias=-2.2,
+               distortion=1.5, pen_change=0.3, images_per_warp=125, focus=10),
         _tuned(hidden=1024, basis=256, epochs=40, lr=1.9, output_lr_ratio=0.075, weight_decay=4e-4,
                init_bias=-1.8, noise=1.1),
         least_steps=6000,

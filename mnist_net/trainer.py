@@ -15,6 +15,7 @@ from .batches import Chunk, chunks, features, one_ahead
 from .blas import one_blas_thread
 from .datasets.dataset import as_inputs
 from .errors import TrainingError
+from .focus import Focus
 from .metrics import loss_and_accuracy, probabilities
 from .model import TwoLayerNet
 from .optimizer import SGD
@@ -60,7 +61,9 @@ class Trainer:
         inputs = self.basis.P.shape[1] if self.basis else samples[0].size
         self.net = _initial_net(inputs, classes, recipe, weights)
         self.sgd = SGD(self.net, recipe, recipe.epochs * math.ceil(self.count / recipe.batch_size))
-        self.chunks = chunks(samples, labels, classes, self.basis, recipe, shuffling, distortion)
+        self.focus = Focus(self.count, recipe.focus, shuffling)
+        order = self.focus.next_epoch
+        self.chunks = chunks(samples, labels, classes, self.basis, recipe, order, distortion)
 
     def run(
         self, held_out: Labelled | None = None, on_progress: Callable[[int], None] | None = None
@@ -91,6 +94,7 @@ class Trainer:
                 self._check_finite(loss, epoch)
                 if on_progress:
                     on_progress((epoch - 1) * self.count + seen)
+            self.focus.end_epoch()
             seconds = time.perf_counter() - start
 
             scores: tuple[float | None, float | None] = (None, None)
@@ -115,6 +119,7 @@ class Trainer:
                 cache = self.net.forward_cached(chunk.inputs[batch])
                 self.sgd.step(cache, chunk.targets[batch])
                 outputs[batch] = cache.y
+            self.focus.observe(chunk.rows, outputs, chunk.labels)
         return loss_and_accuracy(outputs, chunk.labels)
 
     def _check_finite(self, loss: float, epoch: int) -> None:

@@ -9,6 +9,7 @@ from mnist_net import Dataset, Splits, batches
 from mnist_net.classifier import plan
 from mnist_net.datasets.dataset import as_inputs
 from mnist_net.errors import SettingsError, TrainingError
+from mnist_net.focus import Focus
 from mnist_net.metrics import score, wilson_interval
 from mnist_net.recipes import Recipe
 from mnist_net.trainer import Trainer
@@ -57,8 +58,7 @@ def test_100_images_are_enough_to_learn_from(few, preset):
 def test_each_image_is_fed_once_an_epoch(few, monkeypatch, batch_size, distortion):
     monkeypatch.setattr(batches, "CHUNK_NUMBERS", 50_000)
     recipe = Recipe(epochs=2, batch_size=batch_size, distortion=distortion)
-    rngs = np.random.default_rng(0), np.random.default_rng(1)
-    chunks = batches.chunks(few.train.images[:101], np.arange(101), 101, None, recipe, *rngs)
+    chunks = Trainer(few.train.images[:101], np.arange(101), 101, recipe, seed=0).chunks
     first, second = np.split(np.concatenate([chunk.labels for chunk in chunks]), 2)
     assert sorted(first) == sorted(second) == list(range(101))
     assert first.tolist() != second.tolist()
@@ -81,6 +81,24 @@ def test_the_seed_alone_decides_the_weights(few):
     again = mnist_net.train(few, seed=5, on_epoch=lambda e: np.random.seed(e.epoch), **SMALL)
     assert same_weights(first, again)
     assert not same_weights(first, mnist_net.train(few, seed=6, **SMALL))
+
+
+def test_focus_repeats_hard_samples_but_not_hopeless_ones():
+    focus = Focus(300, 10, np.random.default_rng(0))
+    wrong = np.repeat([0.0, 0.3, 1.0], 100)
+    for _ in range(12):
+        rows = focus.next_epoch()
+        focus.observe(np.arange(300), np.stack([1 - wrong, wrong], axis=1), np.zeros(300, int))
+        focus.end_epoch()
+    assert np.bincount(rows // 100) == pytest.approx([25, 250, 25], abs=1)
+
+
+def test_focus_does_not_depend_on_the_second_thread(few, monkeypatch):
+    settings = {"hidden": 24, "epochs": 8, "focus": 10}
+    ahead = mnist_net.train(few, **settings)
+    monkeypatch.setattr("mnist_net.trainer.one_ahead", lambda items: items)
+    assert same_weights(ahead, mnist_net.train(few, **settings))
+    assert not same_weights(ahead, mnist_net.train(few, **settings | {"focus": 1}))
 
 
 def test_test_images_never_affect_the_weights(few):
