@@ -21,7 +21,7 @@ data: .venv/has-core ## Download a data set into ./data
 	@$(BIN)/mnist-download $(ARGS)
 
 test: .venv/has-test ## Run the tests
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n logical --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/has-lint ## Check style, types and the direction of imports
 	$(BIN)/ruff check $(ARGS)

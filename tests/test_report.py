@@ -38,7 +38,7 @@ def report(browser):
         page = browser.new_page(offline=True, **context)
         pages.append(page)
         page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error))
         page.on(
             "request", lambda r: r.url == url or r.url.startswith("data:") or problems.append(r.url)
         )

@@ -60,10 +60,11 @@ MOST_EPOCH_LINES = 100
 )
 @click.option(
     "--seed",
-    type=click.IntRange(0, 2**63 - 1),
+    type=click.IntRange(min=0),
     default=DEFAULT_SEED,
+    show_default=True,
     metavar="N",
-    help=f"Fixes every random choice.  [default: {DEFAULT_SEED}]",
+    help="Fixes every random choice.",
 )
 @click.option(
     "--out",
@@ -170,13 +171,17 @@ def _describe_recipe(recipe: Recipe, data: "Splits", preset: str, seed: int) -> 
     sizes = f"{data.train.images[0].size}-{recipe.hidden}-{len(data.train.classes)}"
     basis = f"basis of {recipe.basis} components" if recipe.basis else "no basis"
     warps = f"distortion {recipe.distortion:g}" if recipe.distortion else "no distortion"
+    noise = f", noise {recipe.noise:g}" if recipe.noise else ""
+    focus = f", focus {recipe.focus:g}" if recipe.focus > 1 else ""
     return (
         f"Network   {sizes}, {recipe.activation}\n"
         f"Training  preset {preset}, seed {seed}, epochs {recipe.epochs}, "
-        f"batch size {recipe.batch_size}, {basis}, {warps}\n"
-        f"SGD       lr {recipe.lr:g} (second layer {recipe.lr * recipe.output_lr_ratio:.3g}), "
-        f"{recipe.schedule} schedule, momentum {recipe.momentum:g}, "
-        f"weight decay {recipe.weight_decay:g}, smoothing {recipe.label_smoothing:g}"
+        f"batch size {recipe.batch_size}\n"
+        f"Inputs    {basis}, {warps}{noise}{focus}\n"
+        f"Rate      {recipe.lr:g} (second layer {recipe.lr * recipe.output_lr_ratio:.3g}), "
+        f"{recipe.schedule} schedule\n"
+        f"SGD       momentum {recipe.momentum:g}, weight decay {recipe.weight_decay:g}, "
+        f"label smoothing {recipe.label_smoothing:g}"
     )
 
 

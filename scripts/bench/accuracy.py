@@ -39,6 +39,7 @@ def techniques(runs: int) -> None:
             "no momentum": {"momentum": 0},
             "no weight decay": {"weight_decay": 0},
             "no label smoothing": {"label_smoothing": 0},
+            "`best` without focus": {"preset": "best", "focus": 1},
             "`book`": {"preset": "book"},
         },
         runs,

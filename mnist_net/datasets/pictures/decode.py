@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ...errors import DataError
-from ..preparation import bounds
+from ..preparation import ink_box
 
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP")  # none runs another program
 MAX_PICTURE_PIXELS = 120_000_000
@@ -60,7 +60,7 @@ def _grey(picture: Image.Image) -> Image.Image:
         return alpha
     shades = np.asarray(grey)[opaque]
     typical = int(np.median(shades))
-    if opaque[bounds(opaque)].mean() > 0.75 and np.ptp(shades) > 40:
+    if ink_box(opaque).mean() > 0.75 and np.ptp(shades) > 40:
         behind = typical  # a sheet with something drawn on it: extend the sheet
     else:
         behind = 255 if typical < 128 else 0  # a cut-out: show it against the opposite shade

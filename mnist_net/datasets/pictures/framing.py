@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..pixels import Pixels
-from ..preparation import Preparation, bounds, stroke_width
+from ..preparation import Preparation, bounds, ink_box, stroke_width
 from .filters import Plane, resized, spread
 
 WORK_SIDE = 60  # strokes are evened out at this size, in steps of one pixel
@@ -36,7 +36,7 @@ def is_framed(image: Pixels, look: Preparation) -> bool:
     if image.shape != look.shape or image.max() < 128:
         return False
     marked = image > 0
-    size = max(marked[bounds(marked)].shape)
+    size = max(ink_box(marked).shape)
     off_centre = np.abs(_centre_of_mass(image) - np.array(look.shape) / 2).max()
     return bool(size == round(look.box) and off_centre <= 0.501)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from ..preparation import border, bounds, stroke_width
+from ..preparation import border, bounds, ink_box, stroke_width
 from .filters import Plane, corners, local_range, quantile, resized, spread
 from .margins import without_bare_canvas, without_frame
 from .marks import digit_mask
@@ -86,7 +86,7 @@ def _search(grey: Plane, reach: int) -> Plane | None:
         return _search(grey, 2 * narrow)
     if mask is None:
         return _search_cropped(grey) if _is_lone_stroke(ink, grain) else None
-    large = max(mask[bounds(mask)].shape) > 0.6 * max(grey.shape)
+    large = max(ink_box(mask).shape) > 0.6 * max(grey.shape)
     if large and border(spread(mask, 2, 2)).any() and floor < 2 * grain:
         whole = _search_cropped(grey)
         if whole is not None and _is_slim(whole > 0.5, 0.25):
@@ -109,7 +109,7 @@ def _is_bold_and_cropped(small: Plane, grey: Plane) -> bool:
     mask = digit_mask((small < (darkest + paper) / 2).astype(np.float32), 0.1, cropped=True)
     if mask is None:
         return False
-    box = mask[bounds(mask)]
+    box = ink_box(mask)
     size = max(box.shape)
     centre = np.argwhere(mask).mean(axis=0) / mask.shape
     if size < FILLS * max(small.shape) or np.abs(centre - 0.5).max() > 0.22:
@@ -125,7 +125,7 @@ def _is_bold_and_cropped(small: Plane, grey: Plane) -> bool:
 
 def _is_slim(mask: Plane, share: float) -> bool:
     """A sheet or a shadow is a lump, with room for a solid square of `share` of its length."""
-    reach = round(max(mask[bounds(mask)].shape) * share / 2)
+    reach = round(max(ink_box(mask).shape) * share / 2)
     return not spread(np.pad(mask, 1), reach, reach, np.minimum).any()
 
 
@@ -151,7 +151,7 @@ def _evened(ink: Plane, mask: Plane, grain: float) -> Plane | None:
     shade = quantile(ink[mask], 0.8)
     if shade < 1.5 * grain:
         return None
-    reach = max(2, max(mask[bounds(mask)].shape) // 14)
+    reach = max(2, max(ink_box(mask).shape) // 14)
     ink = ink * spread(mask, 1, 1)
     nearby = np.minimum(np.maximum(spread(ink, reach, reach), 0.55 * shade), shade)
     return np.asarray(((ink / nearby - 0.2) / 0.7).clip(0, 1))
