@@ -32,7 +32,8 @@ class Focus:
         # Evenly spaced picks along the running total of the odds.
         total = np.cumsum(1 + (self.strength - 1) * np.interp(doubt, DOUBTS, INTEREST))
         picks = (np.arange(count) + self.rng.random()) * (total[-1] / count)
-        return np.searchsorted(total[:-1], picks, "right").take(order)
+        rows: NDArray[np.intp] = total[:-1].searchsorted(picks, "right")
+        return rows[order]
 
     def observe(self, rows: NDArray[np.intp], outputs: Floats, labels: NDArray[np.intp]) -> None:
         if self.strength > 1:
