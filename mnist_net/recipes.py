@@ -99,15 +99,15 @@ def _tuned(**settings: Any) -> Recipe:
 PRESETS = {
     "book": Preset(Recipe(), Recipe(), least_steps=1000),
     "fast": Preset(
-        _tuned(hidden=288, basis=52, epochs=2, lr=4.2, output_lr_ratio=0.4, weight_decay=1e-4,
+        _tuned(hidden=256, basis=48, epochs=2, lr=4.2, output_lr_ratio=0.4, weight_decay=1e-4,
                label_smoothing=0.03, whitening=0.19, init_std=1.45, init_bias=-3.2),
         _tuned(hidden=256, basis=96, epochs=3, lr=2.5, output_lr_ratio=0.2, weight_decay=3e-4,
                init_bias=-1.8),
         least_steps=600,
     ),
     "standard": Preset(
-        _tuned(hidden=400, basis=64, epochs=11, batch_size=192, lr=3.6, output_lr_ratio=0.14,
-               weight_decay=2.3e-4, distortion=0.9),
+        _tuned(hidden=400, basis=64, epochs=8, batch_size=192, lr=3.6, output_lr_ratio=0.14,
+               weight_decay=4e-4, distortion=0.9, focus=10),
         _tuned(hidden=400, basis=160, epochs=12, lr=1.9, output_lr_ratio=0.14, weight_decay=6e-4,
                init_bias=-1.8, noise=0.4),
         least_steps=2000,

@@ -94,7 +94,7 @@ def test_focus_repeats_hard_samples_but_not_hopeless_ones():
 
 
 def test_focus_does_not_depend_on_the_second_thread(few, monkeypatch):
-    settings = {"hidden": 24, "epochs": 8, "focus": 10}
+    settings = {"hidden": 24, "epochs": 8}
     ahead = mnist_net.train(few, **settings)
     monkeypatch.setattr("mnist_net.trainer.one_ahead", lambda items: items)
     assert same_weights(ahead, mnist_net.train(few, **settings))

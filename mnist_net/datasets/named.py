@@ -7,6 +7,7 @@ other threads unpack.
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,9 +85,11 @@ def _read(name: str, folder: Path, *pairs: Sequence[Archive]) -> "list[Dataset]"
     """These archives are known to the byte, so they need none of the IDX reader's checks."""
     with ThreadPoolExecutor(2) as threads:
         jobs = [[threads.submit(_unpack, folder / each.name) for each in pair] for pair in pairs]
-        import numpy as np
+        for needed_soon in ("numpy.ma", "numpy.random", "zipfile", f"{__package__}.splits"):
+            import_module(needed_soon)
+    import numpy as np
 
-        from .dataset import Dataset
+    from .dataset import Dataset
 
     return [
         Dataset(
