@@ -8,6 +8,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
 import make_photos
 import mnist_net
+from mnist_net.datasets.pictures import many
 from mnist_net.datasets.pictures.prepare import prepare
 from mnist_net.datasets.preparation import Preparation, bounds
 from mnist_net.errors import DataError
@@ -224,6 +225,15 @@ def test_one_bad_picture_does_not_stop_the_rest(model_path):
     causes = ["No digit found", "damaged", "megapixels", "not a picture", "does not exist"]
     assert all(cause in answer["error"] for cause, answer in zip(causes, answers[2:], strict=True))
     assert run("predict", "--model", model_path, "in", status=1).stdout.count("(then ") == 2
+
+
+def test_several_processes_give_the_same_results_in_order(model, monkeypatch):
+    monkeypatch.setattr(many, "TRIAL_SECONDS", 0)
+    monkeypatch.setattr(many, "LONG_JOB_SECONDS", 0)
+    paths = [saved(drawing(digit), f"{digit}.png") for digit in STROKES]
+    *images, fault = many.prepare_many([*paths, saved(blank(), "blank.png")], model.preparation)
+    assert np.array_equal(images, [prepare(path, model.preparation) for path in paths])
+    assert "No digit found" in str(fault)
 
 
 def test_previews_show_what_the_network_saw(model, model_path):

@@ -12,6 +12,7 @@ from .console import notice, printable, progress, say, say_json_list, say_lines
 if TYPE_CHECKING:
     from ..classifier import Classifier
     from ..datasets.inputs import Input
+    from ..datasets.pixels import Pixels
 
 Answer = dict[str, Any]
 BLOCK = 4096
@@ -57,7 +58,7 @@ def main(
 
         refuse_inputs(preview, paths)
 
-    inputs = list(read_inputs(paths, model.preparation, progress))
+    inputs = read_inputs(paths, model.preparation, progress)
     failures = [each for each in inputs if each.images is None]
     if as_json:
         say_json_list(_answers(model, inputs))
@@ -82,24 +83,34 @@ def main(
 
 
 def _answers(model: "Classifier", inputs: "list[Input]") -> Iterator[Answer]:
-    import numpy as np
-
+    # Pictures come one to a file, and are far quicker to label together.
+    pictures = _guesses(
+        model, [i.images[0] for i in inputs if i.is_picture and i.images is not None]
+    )
     for each in inputs:
         if each.images is None:
             yield {"source": str(each.path), "label": None, "confidence": None, "error": each.error}
-            continue
-        for start in range(0, len(each.images), BLOCK):
-            y = model.outputs(each.images[start : start + BLOCK])
-            best = np.argsort(-y, axis=1, kind="stable")[:, :2]
-            rows = zip(best.tolist(), np.take_along_axis(y, best, axis=1).tolist(), strict=True)
-            for row, ((first, second), (confidence, doubt)) in enumerate(rows, start + 1):
-                yield {
-                    "source": str(each.path) if each.is_picture else f"{each.path}:{row}",
-                    "label": model.classes[first],
-                    "confidence": confidence,
-                    "runner_up": model.classes[second],
-                    "runner_up_confidence": doubt,
-                }
+        elif each.is_picture:
+            yield {"source": str(each.path), **next(pictures)}
+        else:
+            for row, guess in enumerate(_guesses(model, each.images), 1):
+                yield {"source": f"{each.path}:{row}", **guess}
+
+
+def _guesses(model: "Classifier", images: "Pixels | list[Pixels]") -> Iterator[Answer]:
+    import numpy as np
+
+    for start in range(0, len(images), BLOCK):
+        y = model.outputs(np.asarray(images[start : start + BLOCK]))
+        best = np.argsort(-y, axis=1, kind="stable")[:, :2]
+        rows = zip(best.tolist(), np.take_along_axis(y, best, axis=1).tolist(), strict=True)
+        for (first, second), (confidence, doubt) in rows:
+            yield {
+                "label": model.classes[first],
+                "confidence": confidence,
+                "runner_up": model.classes[second],
+                "runner_up_confidence": doubt,
+            }
 
 
 def _named_images(inputs: "list[Input]") -> Iterator[tuple[str, Any]]:

@@ -1,6 +1,6 @@
 """Whatever a user wants labelled, as images: pictures, folders, and CSV, IDX or NumPy files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,18 +24,22 @@ class Input(NamedTuple):
 
 def read_inputs(
     paths: Sequence[Path], look: Preparation, on_progress: OnProgress | None = None
-) -> Iterator[Input]:
+) -> list[Input]:
     """One Input for each file, in order. A file that cannot be used carries its error."""
     files = [file for path in paths for file in _expanded(path)]
-    for done, path in enumerate(files, 1):
-        try:
-            yield _read(path, look)
-        except DataError as error:
-            yield Input(path, None, False, str(error).removeprefix(str(path)).lstrip(": "))
-        except OSError as error:
-            yield Input(path, None, False, f"{error.strerror}.")
-        if on_progress and len(files) > 1:
-            on_progress("reading", done, len(files))
+    pictures = list(dict.fromkeys(filter(_holds_a_picture, files)))
+    found: dict[Path, Input] = {}
+    if pictures:
+        from .pictures.many import prepare_many
+
+        for path, outcome in zip(pictures, prepare_many(pictures, look), strict=True):
+            if isinstance(outcome, DataError):
+                found[path] = Input(path, None, True, str(outcome))
+            else:
+                found[path] = Input(path, outcome[None], True)
+            if on_progress and len(pictures) > 1:
+                on_progress("pictures", len(found), len(pictures))
+    return [found.get(path) or _data_file(path, look) for path in files]
 
 
 def _expanded(path: Path) -> list[Path]:
@@ -44,11 +48,23 @@ def _expanded(path: Path) -> list[Path]:
     return pictures or [path]
 
 
-def _read(path: Path, look: Preparation) -> Input:
-    if path.is_file() and (is_picture(path) or first_bytes(path).startswith(PICTURE_STARTS)):
-        from .pictures.prepare import prepare
+def _holds_a_picture(path: Path) -> bool:
+    try:
+        return path.is_file() and (is_picture(path) or first_bytes(path).startswith(PICTURE_STARTS))
+    except (DataError, OSError):  # named when it is read as a data file
+        return False
 
-        return Input(path, prepare(path, look)[None], True)
+
+def _data_file(path: Path, look: Preparation) -> Input:
+    try:
+        return Input(path, _images_in(path, look), False)
+    except DataError as error:
+        return Input(path, None, False, str(error).removeprefix(str(path)).lstrip(": "))
+    except OSError as error:
+        return Input(path, None, False, f"{error.strerror}.")
+
+
+def _images_in(path: Path, look: Preparation) -> Pixels:
     parts = array_parts(path, look.shape[0] * look.shape[1])
     if not parts:
         raise DataError("the folder holds no pictures or data files.")
@@ -56,4 +72,4 @@ def _read(path: Path, look: Preparation) -> Input:
     images = same_polarity(data, look).images
     if (len(images), images[0].size) == look.shape:  # the rows of one image
         images = images.reshape(1, *look.shape)
-    return Input(path, with_shape(images, look.shape), False)
+    return with_shape(images, look.shape)

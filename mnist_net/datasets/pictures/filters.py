@@ -8,6 +8,8 @@ from PIL import Image
 
 Plane = NDArray[Any]  # (height, width)
 
+SORTED_UP_TO = 20_000  # partitioning is slow when most values are equal, as bare paper's are
+
 
 def spread(plane: Plane, rows: int, columns: int, pick: np.ufunc = np.maximum) -> Plane:
     """Each pixel becomes the largest (or `pick`) within `rows` and `columns` of it."""
@@ -54,4 +56,6 @@ def resized(plane: Plane, height: int, width: int) -> Plane:
 def quantile(values: NDArray[Any], share: float) -> float:
     """The nearest value, at a tenth of np.quantile's cost on small arrays."""
     rank = int(share * (values.size - 1))
+    if values.size <= SORTED_UP_TO and values.dtype.kind == "f":
+        return float(np.sort(values, axis=None)[rank])
     return float(np.partition(values, rank, axis=None)[rank])

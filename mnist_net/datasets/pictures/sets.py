@@ -15,7 +15,8 @@ from ..preparation import LEAST_SIDE, Preparation, border, looks_written
 from .decode import open_grey
 from .filters import quantile, resized
 from .ink import find_digit
-from .prepare import DRAFT_SIDE, prepare
+from .many import prepare_many
+from .prepare import DRAFT_SIDE
 
 log = logging.getLogger(__name__)
 
@@ -39,11 +40,11 @@ def read_picture_set(root: Path, look: Preparation, on_progress: OnProgress | No
 
     images = np.empty((len(paths), *look.shape), np.uint8)
     faults = []
-    for index, path in enumerate(paths):
-        try:
-            images[index] = prepare(path, look)
-        except DataError as error:
-            faults.append(f"\n  {path}: {error}")
+    for index, outcome in enumerate(prepare_many(paths, look)):
+        if isinstance(outcome, DataError):
+            faults.append(f"\n  {paths[index]}: {outcome}")
+        else:
+            images[index] = outcome
         if on_progress:
             on_progress("pictures", index + 1, len(paths))
     if faults:
