@@ -9,7 +9,7 @@ from .dataset import OnProgress, with_shape
 from .folders import is_picture, pictures_in
 from .pixels import Pixels
 from .preparation import Preparation
-from .sources import array_parts, same_polarity, upright
+from .sources import array_parts, read_test_part, same_polarity, upright
 from .streams import first_bytes
 
 PICTURE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"II*\0", b"MM\0*")
@@ -68,7 +68,7 @@ def _images_in(path: Path, look: Preparation) -> Pixels:
     parts = array_parts(path, look.shape[0] * look.shape[1])
     if not parts:
         raise DataError("the folder holds no pictures or data files.")
-    data = upright((parts.get("test") or next(iter(parts.values())))())
+    data = upright(read_test_part(parts))
     images = same_polarity(data, look).images
     if (len(images), images[0].size) == look.shape:  # the rows of one image
         images = images.reshape(1, *look.shape)

@@ -74,10 +74,15 @@ def read_test_data(
     path = Path(path)
     parts = array_parts(path, preparation.shape[0] * preparation.shape[1])
     parts = parts or _picture_readers(_picture_roots(path), preparation, on_progress)
-    data = (parts.get("test") or _first(parts))()
+    data = read_test_part(parts)
     if not data.classes and "train" in parts and "test" in parts:  # as load_data held a share out
         data = parts["train"]() if not is_idx_file(Path(data.source)) else data
     return same_polarity(upright(data), preparation)
+
+
+def read_test_part(parts: Parts) -> Dataset:
+    """The test part, or else the first."""
+    return (parts.get("test") or _first(parts))()
 
 
 def array_parts(path: Path, model_pixels: int | None = None) -> Parts:
