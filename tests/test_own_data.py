@@ -90,7 +90,7 @@ def test_other_image_sizes_train(few):
     np.savez(
         "wide.npz", x=np.pad(few.train.images[:, ::2], [(0, 0), (0, 0), (5, 7)]), y=few.train.labels
     )
-    assert run_json("train", "--data", "wide.npz", "--epochs", 20)["test_accuracy"] > 0.85
+    assert run_json("train", "--data", "wide.npz", "--epochs", 20)["test_accuracy"] > 0.9
 
 
 def test_handwriting_is_inferred(few):
