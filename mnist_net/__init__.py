@@ -8,44 +8,24 @@ mnist_net.save(model, "digits.npz")
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from .errors import MnistNetError as MnistNetError
-from .version import __version__ as __version__
-
+# api.py lists the names. It is loaded on first use, so that `--help` does not wait for NumPy.
 if TYPE_CHECKING:
-    from .checkpoint import load as load
-    from .checkpoint import save as save
-    from .classifier import Classifier as Classifier
-    from .classifier import evaluate as evaluate
-    from .classifier import train as train
-    from .datasets.dataset import Dataset as Dataset
-    from .datasets.named import load_dataset as load_dataset
-    from .datasets.sources import load_data as load_data
-    from .datasets.splits import Splits as Splits
-    from .model import TwoLayerNet as TwoLayerNet
+    from .api import *  # noqa: F403
+else:
 
-# Loaded on first use, so that `--help` does not wait for NumPy.
-_MODULES = {
-    "load": ".checkpoint",
-    "save": ".checkpoint",
-    "Classifier": ".classifier",
-    "evaluate": ".classifier",
-    "train": ".classifier",
-    "Dataset": ".datasets.dataset",
-    "load_dataset": ".datasets.named",
-    "load_data": ".datasets.sources",
-    "Splits": ".datasets.splits",
-    "TwoLayerNet": ".model",
-}
-__all__ = ["MnistNetError", *_MODULES]
+    def __getattr__(name: str) -> Any:
+        if name.isidentifier() and find_spec(f"{__name__}.{name}"):
+            return import_module(f"{__name__}.{name}")
+        api = import_module(f"{__name__}.api")
+        if name not in [*api.__all__, "__all__"]:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name], __name__), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__version__ = "0.2.0"

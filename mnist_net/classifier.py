@@ -1,29 +1,36 @@
-"""A trained network with all that it needs to be used, and the steps that make and score one."""
+"""A trained network, with all that it needs to be used and scored."""
 
 import platform
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .datasets.catalogue import CATALOGUE
-from .datasets.dataset import Dataset, OnProgress, check_size, with_shape
-from .datasets.pixels import Pixels, as_images
-from .datasets.preparation import Preparation
-from .datasets.splits import Split, Splits, image_hashes
-from .errors import DataError, SettingsError, TrainingError, about
-from .functions import Floats
-from .metrics import Evaluation, probabilities, score
+from . import __version__
+from .data.dataset import Dataset, check_size, with_shape
+from .data.pixels import Pixels, as_images
+from .data.splits import HoldOut, Splits, image_hashes
+from .errors import DataError, about
+from .functions import Floats, softmax
 from .model import TwoLayerNet
-from .recipes import DEFAULT_PRESET, DEFAULT_SEED, Recipe, make_recipe
-from .trainer import Epoch, Trainer
-from .version import __version__
+from .pictures.preparation import Preparation
+from .training.inputs import as_inputs, in_blocks
+from .training.metrics import Epoch, Evaluation, probabilities, score
 
-SEEN_IMAGES = "images, including ones the model was trained on"
-CHANCE_SAMPLE = 2000
-CHANCE_MARGIN = 0.05  # of the way from chance to perfect
+
+class Scored(NamedTuple):
+    """Images to score a model on, and what they are to it."""
+
+    data: Dataset
+    held_out: bool  # they are the share that training set aside
+    trained_on: int  # how many of them the model was trained on
+
+    @property
+    def description(self) -> str:
+        if self.trained_on:
+            return "images, including ones the model was trained on"
+        return "held-out images" if self.held_out else "test images"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +42,44 @@ class Classifier:
     preparation: Preparation
     dataset: str | None  # the name of a set in the catalogue
     fingerprint: list[int]
-    split: Split
+    split: HoldOut
     settings: dict[str, Any]
     history: list[Epoch]
     versions: dict[str, str]
+    rejects: bool = False  # it learned an extra class, "none of these", whose logit is 0
+    plain_curves: bool = False  # the history's training figures are on plain images, not batches
+    train_size: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        net: TwoLayerNet,
+        data: Splits,
+        settings: dict[str, Any] | None = None,
+        history: list[Epoch] | None = None,
+        *,
+        rejects: bool = False,
+        parent: "Classifier | None" = None,
+    ) -> "Classifier":
+        """A network that was trained on `data.train`, perhaps starting from `parent`."""
+        return cls(
+            net=net,
+            classes=data.train.classes,
+            preparation=data.preparation,
+            dataset=parent.dataset if parent else data.train.name,
+            fingerprint=data.fingerprint(),
+            split=data.split,
+            settings=settings or {},
+            history=history or [],
+            versions={
+                "mnist_net": __version__,
+                "numpy": np.__version__,
+                "python": platform.python_version(),
+            },
+            rejects=rejects,
+            plain_curves=True,
+            train_size=len(data.train),
+        )
 
     def predict_proba(self, images: ArrayLike) -> Floats:
         """Probabilities, (n, K), for one image or many, flat or not, in 0-255 or 0-1."""
@@ -60,10 +101,21 @@ class Classifier:
             raise DataError("The model's weights are so large that they overflow. Train it again.")
         return y
 
-    def in_own_terms(self, data: Dataset) -> Dataset:
+    def confidences(self, images: Pixels) -> Floats:
+        """Like `outputs`, but a row falls short of 1 by the probability of "none of these"."""
+        if not self.rejects:
+            return self.outputs(images)
+
+        def with_extra_class(block: Pixels) -> Floats:
+            logits = self.net.forward_cached(as_inputs(block)).a2
+            return softmax(np.column_stack([logits, np.zeros_like(logits[:, 0])]))[:, :-1]
+
+        return in_blocks(with_extra_class, images, len(self.net.params["b1"]))
+
+    def conform(self, data: Dataset) -> Dataset:
         """`data` in the model's image shape and class order."""
         data.require_labels()
-        if self.dataset in CATALOGUE and data.source not in CATALOGUE:
+        if self.dataset and not data.name:
             # A user's copy of a named set numbers the classes that the model has names for.
             named = {str(number): name for number, name in enumerate(self.classes)}
             data = replace(data, classes=tuple(named.get(name, name) for name in data.classes))
@@ -71,93 +123,20 @@ class Classifier:
             data = replace(data, images=with_shape(data.images, self.preparation.shape))
         return data.with_classes(self.classes)
 
-    def unseen_part(self, data: Dataset) -> tuple[Dataset, str]:
-        """The images of `data` to score, and what they are, in words."""
-        data = self.in_own_terms(data)
+    def unseen_part(self, data: Dataset) -> Scored:
+        """The images of `data` to score."""
+        data = self.conform(data)
         hashes = image_hashes(data.images, self.split.seed)
         overlap = np.isin(self.fingerprint, hashes).mean()
         if overlap >= 0.5 and self.split.cutoffs:
             held_out = hashes < np.array(self.split.cutoffs)[data.labels]
             if held_out.any():
-                return data.take(held_out), "held-out images"
-        if overlap > 1 / len(self.fingerprint):  # one shared image may be a blank
-            return data, SEEN_IMAGES
-        return data, "test images"
-
-
-def plan(data: Splits, preset: str = DEFAULT_PRESET, **settings: Any) -> Recipe:
-    """The recipe that `train` follows for these arguments."""
-    count, inputs = len(data.train), data.train.images[0].size
-    if settings.get("distortion") and min(data.preparation.shape) < 2:
-        raise SettingsError("distortion needs images with rows and columns.")
-    handwriting = data.preparation.handwriting
-    return make_recipe(preset, count, inputs, len(data.train.classes), handwriting, **settings)
-
-
-def train(
-    data: Splits,
-    preset: str = DEFAULT_PRESET,
-    *,
-    seed: int = DEFAULT_SEED,
-    on_epoch: Callable[[Epoch], None] | None = None,
-    on_progress: OnProgress | None = None,
-    **settings: Any,
-) -> Classifier:
-    """Train with a preset. `settings` are fields of `Recipe`, such as hidden=100."""
-    recipe = plan(data, preset, **settings)
-    held_out = data.validation or data.test
-    trainer = Trainer(data.train.images, data.train.labels, len(data.train.classes), recipe, seed)
-
-    def fed(count: int) -> None:
-        if on_progress:
-            on_progress("training", count, recipe.epochs * len(data.train))
-
-    history = []
-    for epoch in trainer.run((held_out.images, held_out.labels), fed):
-        history.append(epoch)
-        if on_epoch:
-            on_epoch(epoch)
-    net = trainer.network()
-    _check_learned(net, data.train, recipe)
-    return Classifier(
-        net=net,
-        classes=data.train.classes,
-        preparation=data.preparation,
-        dataset=data.name,
-        fingerprint=data.fingerprint(),
-        split=data.split,
-        settings={"preset": preset, "seed": int(seed), **asdict(recipe)},
-        history=history,
-        versions={
-            "mnist_net": __version__,
-            "numpy": np.__version__,
-            "python": platform.python_version(),
-        },
-    )
+                return Scored(data.take(held_out), True, 0)
+        shared = round(overlap * len(self.fingerprint))
+        return Scored(data, False, shared if shared > 1 else 0)  # one may be a blank
 
 
 def evaluate(model: Classifier, data: Dataset | Splits) -> Evaluation:
     """Score every image of a Dataset, or the test images of Splits."""
-    test = model.in_own_terms(data.test if isinstance(data, Splits) else data)
+    test = model.conform(data.test if isinstance(data, Splits) else data)
     return score(model.outputs(test.images), test.labels, model.classes)
-
-
-def _check_learned(net: TwoLayerNet, data: Dataset, recipe: Recipe) -> None:
-    """The loss is capped, so it can stay finite while the network is useless."""
-    sample = data.take(np.random.default_rng(0).permutation(len(data))[:CHANCE_SAMPLE])
-    y = probabilities(net, sample.images)
-    # Recall is averaged over classes, so that always naming the commonest counts as chance.
-    counts = np.bincount(sample.labels)
-    right = np.bincount(sample.labels, y.argmax(axis=1) == sample.labels)
-    recall, chance = np.mean(right[counts > 0] / counts[counts > 0]), 1 / np.count_nonzero(counts)
-    finite = np.isfinite(y).all() and all(np.isfinite(p).all() for p in net.params.values())
-    if finite and recall >= chance + CHANCE_MARGIN * (1 - chance):
-        return
-    if not finite or score(y, sample.labels, data.classes).loss > 1.1 * np.log(len(data.classes)):
-        cause = f"The rate is probably too high: try less than {recipe.lr:g} (--lr)."
-    else:
-        cause = (
-            f"Either the rate of {recipe.lr:g} (--lr) is far off, the run is too short "
-            "(--epochs), or the labels do not match the images."
-        )
-    raise TrainingError(f"The network ended at chance accuracy on its own training data. {cause}")

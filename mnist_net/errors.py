@@ -12,6 +12,11 @@ class MnistNetError(Exception):
 class DataError(MnistNetError, ValueError):
     """A data file, picture or model file cannot be used."""
 
+    def __init__(self, reason: str, source: str | Path | None = None) -> None:
+        super().__init__(reason if source is None else f"{source}: {reason}")
+        self.reason = reason
+        self.source = source
+
 
 class SettingsError(MnistNetError, ValueError):
     """A setting is out of range."""
@@ -39,8 +44,8 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 @contextmanager
 def about(source: str | Path) -> Iterator[None]:
-    """Put a file's name in front of any DataError raised inside."""
+    """Give a file's name to any DataError raised inside that has none yet."""
     try:
         yield
     except DataError as error:
-        raise DataError(f"{source}: {error}") from None
+        raise DataError(error.reason, error.source or source) from None

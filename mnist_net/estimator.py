@@ -7,18 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .errors import DataError, SettingsError, needs_extra
+from .fit import Run
 from .functions import Floats
-from .metrics import probabilities
-from .recipes import DEFAULT_PRESET, DEFAULT_SEED, make_recipe
-from .trainer import Trainer
+from .training.adapting import make_recipe
+from .training.inputs import as_floats, in_blocks
+from .training.recipes import DEFAULT_PRESET, DEFAULT_SEED
 
 with needs_extra("sklearn"):
     from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.utils import check_random_state, gen_batches
+    from sklearn.utils import check_random_state
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
-
-BLOCK = 4096
 
 
 class TwoLayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -74,18 +73,15 @@ class TwoLayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             seed = check_random_state(seed).randint(2**31 - 1)
 
         self.recipe_ = make_recipe(preset, count, inputs, classes, shape is not None, **settings)
-        trainer = Trainer(samples, labels, classes, self.recipe_, int(seed))
-        self.loss_curve_ = [epoch.train_loss for epoch in trainer.run()]
-        self.net_ = trainer.network()
-        if samples.dtype == np.uint8:  # the trainer reads bytes as pixels / 255
-            self.net_.params["W1"] /= 255
+        run = Run((samples, labels), classes, as_floats, self.recipe_, int(seed))
+        self.loss_curve_ = [epoch.train_loss for epoch in run.epochs()]
+        self.net_ = run.network()
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
         samples = validate_data(self, X, reset=False)
-        blocks = (samples[rows].astype(np.float32) for rows in gen_batches(len(samples), BLOCK))
-        y = np.concatenate([probabilities(self.net_, block) for block in blocks], dtype=np.float64)
+        y = in_blocks(self.net_.forward, samples, self.recipe_.hidden).astype(np.float64)
         y /= y.sum(axis=1, keepdims=True)  # scikit-learn's metrics expect float64's precision
         return y
 

@@ -1,6 +1,6 @@
 """The formulas, each beside its derivative. docs/mathematics.md derives them.
 
-Shapes: n samples, K classes. No function changes its arguments, unless given `out`.
+Shapes: n samples, K classes. No function changes its arguments.
 """
 
 from typing import Any
@@ -11,29 +11,24 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.floating[Any]]
 
 
-def sigmoid(x: ArrayLike, out: Floats | None = None) -> Floats:
+def sigmoid(x: ArrayLike) -> Floats:
     """1 / (1 + e^-x), elementwise."""
-    # e^-x may overflow to infinity, and 1 / infinity is the right answer: 0.
-    with np.errstate(over="ignore", under="ignore"):
-        z: Floats = np.exp(np.negative(_floats(x), out=out), out=out)
-        z += 1
-        return np.divide(1, z, out=out, dtype=z.dtype)
+    x = _floats(x)
+    with np.errstate(over="ignore", under="ignore"):  # 1 / infinity is the right answer: 0
+        z: Floats = 1 / (1 + np.exp(-x))
+    return z
 
 
 def sigmoid_grad(z: ArrayLike) -> Floats:
     """z (1 - z), where z is the sigmoid's *output*."""
     z = _floats(z)
-    slope: Floats = np.subtract(1, z, dtype=z.dtype)
     with np.errstate(over="ignore", under="ignore"):
-        slope *= z
-    return slope
+        return z * (1 - z)
 
 
-def relu(x: ArrayLike, out: Floats | None = None) -> Floats:
+def relu(x: ArrayLike) -> Floats:
     """max(0, x), elementwise."""
-    x = _floats(x)
-    z: Floats = np.maximum(x, 0, out=out, dtype=x.dtype)
-    return z
+    return np.maximum(_floats(x), 0)
 
 
 def relu_grad(x: ArrayLike) -> Floats:

@@ -3,7 +3,7 @@
 Shapes: n samples, D inputs, H hidden units, K classes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +24,11 @@ from .functions import (
 Params = dict[str, Floats]
 PARAM_NAMES = ("W1", "b1", "W2", "b2")
 
-# Both slopes can be read off the output: a ReLU's output is positive exactly where its input is.
-ACTIVATIONS = {"sigmoid": (sigmoid, sigmoid_grad), "relu": (relu, relu_grad)}
+# Each function, and its slope as a function of its *output*. To add an activation, add a line.
+ACTIVATIONS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
+    "sigmoid": (sigmoid, sigmoid_grad),
+    "relu": (relu, relu_grad),  # its output is positive exactly where its input is
+}
 
 
 class Cache(NamedTuple):
@@ -70,7 +73,7 @@ class TwoLayerNet:
 
     def _adopt(self, params: Params, activation: str) -> None:
         if activation not in ACTIVATIONS:
-            raise ValueError(f"activation must be sigmoid or relu, not {activation!r}")
+            raise ValueError(f"activation must be {' or '.join(ACTIVATIONS)}, not {activation!r}")
         W1, b1, W2, b2 = (params[name].shape for name in PARAM_NAMES)
         if len(b1) != 1 or len(b2) != 1 or W1[1:] != b1 or b1 + b2 != W2 or 0 in W1 + W2:
             raise ValueError(f"the shapes do not fit: W1 {W1}, b1 {b1}, W2 {W2}, b2 {b2}")
@@ -83,24 +86,20 @@ class TwoLayerNet:
         activate, _ = ACTIVATIONS[self.activation]
         X = np.atleast_2d(np.asarray(X, W1.dtype))
 
-        a1 = X @ W1  # (n, D) (D, H)
-        a1 += b1
-        z1 = activate(a1, out=a1)
+        a1 = X @ W1 + b1  # (n, D) (D, H)
+        z1 = activate(a1)
         a2 = z1 @ W2 + b2  # (n, H) (H, K)
         y = softmax(a2)
         return Cache(X, z1, a2, y)
 
-    def backward(self, cache: Cache, t: ArrayLike, scale: float = 1.0) -> Params:
-        """The backward pass: the gradient of `scale` times the mean loss.
-
-        SGD passes its rate as `scale`, which is cheaper than multiplying every gradient by it.
-        """
+    def backward(self, cache: Cache, t: ArrayLike) -> Params:
+        """The backward pass: the gradient of the mean loss."""
         X, z1, _, y = cache
         _, slope = ACTIVATIONS[self.activation]
 
-        da2 = scale * softmax_cross_entropy_grad(y, t)  # (n, K)
-        da1 = da2 @ self.params["W2"].T  # (n, K) (K, H)
-        da1 *= slope(z1)
+        da2 = softmax_cross_entropy_grad(y, t)  # (n, K)
+        dz1 = da2 @ self.params["W2"].T  # (n, K) (K, H)
+        da1 = dz1 * slope(z1)
         return {
             "W1": X.T @ da1,  # (D, n) (n, H)
             "b1": da1.sum(axis=0),

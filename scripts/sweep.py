@@ -15,11 +15,12 @@ import click
 import numpy as np
 
 import mnist_net
-from mnist_net.cli import options
+from mnist_net.cli import commands
+from mnist_net.cli.choices import DataChoice
 from mnist_net.cli.console import say, say_json, table
-from mnist_net.datasets.catalogue import DEFAULT_DATASET
+from mnist_net.data.named.catalogue import DEFAULT_DATASET
 from mnist_net.errors import needs_extra
-from mnist_net.recipes import DEFAULT_PRESET, PRESETS, check_settings
+from mnist_net.training.recipes import DEFAULT_PRESET, PRESETS, check_settings
 
 SETTINGS = ("hidden", "activation", "epochs", "batch_size", "lr", "momentum", "weight_decay")
 VALIDATION_SHARE = 1 / 6
@@ -98,27 +99,27 @@ def _value(text: str) -> Any:
     return text
 
 
-@options.command("sweep.py")
+@commands.command("sweep.py")
 @click.option("--preset", type=click.Choice(list(PRESETS)), default=DEFAULT_PRESET)
-@options.data_options(default=DEFAULT_DATASET)
+@commands.data_options(default=DEFAULT_DATASET)
 @click.option("--set", "texts", multiple=True, metavar="NAME=A,B", help="Values to try.")
 @click.option("--seeds", type=click.IntRange(1), default=3, help="Runs of each.  [default: 3]")
 @click.option("--validation", type=int, metavar="N", help="Images to score on.  [default: a sixth]")
 @click.option("--jobs", type=click.IntRange(1), help="Local processes.  [default: one a core]")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to run on instead.")
-@options.as_json
+@commands.as_json
 def main(
     preset: str,
-    source: options.DataChoice,
     texts: tuple[str, ...],
     seeds: int,
     validation: int | None,
     jobs: int | None,
     scheduler: str | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
     grid = parse_grid(texts)
-    data = source.to_train()
+    data = DataChoice.taken_from(options).to_train()
     data = data.with_validation(validation or max(1, int(len(data.train) * VALIDATION_SHARE)))
     with workers(scheduler, jobs or -1):
         rows = sweep(data, preset, grid, seeds)

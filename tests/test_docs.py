@@ -6,13 +6,13 @@ import shlex
 import shutil
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+from mnist_net.cli import commands
 from support import ROOT, csv_rows, csv_text, run, write
-from test_pictures import drawing, saved
+from support.drawings import drawing, saved
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -34,10 +34,10 @@ def examples(few, model_path):
 def run_line(line):
     program, *args = shlex.split(line, comments=True)
     if NEEDS_NETWORK.search(line):
-        import_module(f"mnist_net.cli.{program.removeprefix('mnist-')}").main.make_context("", args)
+        getattr(commands, program.removeprefix("mnist-")).make_context("", args)
     elif program.startswith("mnist-"):
         run(program.removeprefix("mnist-"), *args)
-    elif program == "make":  # CI runs the targets for real
+    elif program == "make":  # .ci/run runs train, eval and test for real
         if shutil.which("make"):
             subprocess.run(["make", "--dry-run", "-C", ROOT, *args], check=True)
     elif program == "pip":

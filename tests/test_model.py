@@ -3,11 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.neural_network import MLPClassifier
 
-from mnist_net import functions, gradcheck
+from mnist_net import functions
 from mnist_net import model as model_module
 from mnist_net.model import TwoLayerNet
-from mnist_net.optimizer import SGD, rate_factor
-from mnist_net.recipes import Recipe
+from mnist_net.training import gradcheck
+from mnist_net.training.optimizer import SGD, rate_factor
+from mnist_net.training.recipes import Recipe
 from support import run, run_json
 
 BOTH = pytest.mark.parametrize("activation", ["sigmoid", "relu"])
@@ -37,7 +38,7 @@ def test_a_step_worked_by_hand():
     }
     net = TwoLayerNet.from_params(start)
     assert net.loss([[1, 2]], [0], eps=0) == pytest.approx(np.log(2))
-    SGD(net, Recipe(lr=0.1), 1).step(net.forward_cached([[1, 2]]), np.array([[1.0, 0]]))
+    SGD(Recipe(lr=0.1), 1).step(net.params, net.gradient([[1, 2]], [0]))
     for name, gradient in by_hand.items():
         assert_allclose(net.params[name], start[name] - 0.1 * np.array(gradient), atol=1e-12)
 
@@ -63,10 +64,10 @@ def test_steps_agree_with_scikit_learn(activation, momentum):
     peer.coefs_ = [net.params["W1"].copy(), net.params["W2"].copy()]
     peer.intercepts_ = [net.params["b1"].copy(), net.params["b2"].copy()]
     del peer._optimizer  # forget the first step's velocity
-    sgd = SGD(net, Recipe(lr=0.3, momentum=momentum), 20)
+    sgd = SGD(Recipe(lr=0.3, momentum=momentum), 20)
     for _ in range(20):
         peer.partial_fit(X, t)
-        sgd.step(net.forward_cached(X), np.eye(3)[t])
+        sgd.step(net.params, net.gradient(X, t))
     assert_allclose(net.params["W1"], peer.coefs_[0], atol=1e-10)
     assert_allclose(net.forward(X), peer.predict_proba(X), atol=1e-10)
 
@@ -75,7 +76,7 @@ def test_decay_shrinks_the_matrices_and_the_ratio_slows_the_second_layer():
     net, X, t = random_problem("sigmoid")
     before, grads = {k: v.copy() for k, v in net.params.items()}, net.gradient(X, t)
     recipe = Recipe(lr=1, output_lr_ratio=0.5, weight_decay=0.1)
-    SGD(net, recipe, 1).step(net.forward_cached(X), np.eye(3)[t])
+    SGD(recipe, 1).step(net.params, net.gradient(X, t))
     for name, rate, kept in [("W1", 1, 0.9), ("b1", 1, 1), ("W2", 0.5, 0.9), ("b2", 0.5, 1)]:
         assert_allclose(net.params[name], (before[name] - rate * grads[name]) * kept)
 

@@ -1,1 +1,1 @@
-"""The commands. Each imports NumPy only once it has work to do, so `--help` is instant."""
+"""The commands: commands.py declares them all, and each has a file for its work."""

@@ -2,51 +2,39 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from . import options
+from ..files import refuse_inputs
+from ..training.metrics import Evaluation, score
+from .choices import DataChoice, open_model
 from .console import notice, printable, say, say_json, table
-
-if TYPE_CHECKING:
-    from ..metrics import Evaluation
 
 MOST_MATRIX_CLASSES = 26  # a wider matrix would wrap
 LISTED_CONFUSIONS = 15
 
 
-@options.command("mnist-eval")
-@click.argument("model_path", metavar="[MODEL]", type=options.PATH, required=False)
-@options.data_options(default="the model's own")
-@options.test_data
-@click.option(
-    "--report", type=options.PATH, metavar="FILE.html", help="Also write a page to open offline."
-)
-@options.as_json
-def main(
-    model_path: Path | None,
-    source: options.DataChoice,
+def run(
+    model_paths: tuple[Path, ...],
     test_data: Path | None,
     report: Path | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
-    """Score MODEL, or the newest model in ./models, on test images."""
-    from ..files import refuse_inputs
-    from ..metrics import score
-
+    source = DataChoice.taken_from(options)
     if test_data:
-        source = replace(source, data=test_data)
-    model, model_path = options.open_model(model_path)
+        source = replace(source, data=(test_data,), labels=None)
+    model, model_path = open_model(model_paths[0] if model_paths else None)
     if report:
-        from ..report.page import report_output, write_report
+        from ..outputs.report.page import report_output, write_report
 
-        refuse_inputs(report, [model_path, source.data])
+        refuse_inputs(report, [model_path, *source.paths])
         report_output(report)
     chosen = source.to_score(model)
     if chosen is None:
         raise click.UsageError(f"{model_path} was trained on your own data. Give it with --data.")
-    data, scored = chosen
+    data, scored = chosen.data, chosen.description
     outputs = model.outputs(data.images)
     result = score(outputs, data.labels, model.classes)
 
@@ -70,7 +58,7 @@ def main(
         notice(f"Wrote the report to {report}.")
 
 
-def _class_table(result: "Evaluation") -> str:
+def _class_table(result: Evaluation) -> str:
     def percent(share: float | None) -> str:
         return "-" if share is None else f"{share:.2%}"
 
@@ -81,7 +69,7 @@ def _class_table(result: "Evaluation") -> str:
     return table([["class", "images", "precision", "recall"], *rows])
 
 
-def _matrix(result: "Evaluation") -> str:
+def _matrix(result: Evaluation) -> str:
     names = heads = [printable(name) for name in result.classes]
     if max(map(len, names)) > 4:  # long names are numbered, and only the numbers head columns
         heads = [f"[{index}]" for index in range(len(names))]
@@ -93,7 +81,7 @@ def _matrix(result: "Evaluation") -> str:
     return "Confusion matrix (rows are true, columns predicted)\n" + table([["", *heads], *rows])
 
 
-def _commonest_confusions(result: "Evaluation") -> str:
+def _commonest_confusions(result: Evaluation) -> str:
     rows = [
         [printable(result.classes[true]), printable(result.classes[said]), str(count)]
         for true, said, count in result.commonest_confusions(LISTED_CONFUSIONS)

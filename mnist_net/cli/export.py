@@ -1,16 +1,16 @@
 """mnist-export"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-import click
-
-from . import options
+from ..classifier import Classifier
+from ..data.pixels import Pixels
+from ..files import refuse_inputs
+from ..outputs.export.c_source import float_source, integer_source, write_c
+from ..outputs.export.quantize import quantize
+from ..training.metrics import probabilities
+from .choices import DataChoice, open_model
 from .console import notice, say, say_json
-
-if TYPE_CHECKING:
-    from ..classifier import Classifier
-    from ..datasets.pixels import Pixels
 
 
 class Exported(NamedTuple):
@@ -21,27 +21,14 @@ class Exported(NamedTuple):
     measured_by: str
 
 
-@options.command("mnist-export")
-@click.argument("model_path", metavar="[MODEL]", type=options.PATH, required=False)
-@options.data_options(default="the model's own")
-@click.option(
-    "--format",
-    "kind",
-    type=click.Choice(["onnx", "c", "c-int8"]),
-    required=True,
-    help="An ONNX graph, C with floats, or C with integers only.",
-)
-@click.option("--out", type=options.PATH, required=True, help="A file for ONNX, a folder for C.")
-@options.as_json
-def main(
-    model_path: Path | None, source: options.DataChoice, kind: str, out: Path, as_json: bool
+def run(
+    model_path: Path | None, kind: str, out: Path, name: str, as_json: bool, **options: Any
 ) -> None:
-    """Export MODEL, or the newest model in ./models, and measure the result on test images."""
-    from ..files import refuse_inputs
-
-    model, model_path = options.open_model(model_path)
-    refuse_inputs(out, [model_path, source.data])
-    data, scored = source.to_score(model) or (None, "")
+    source = DataChoice.taken_from(options)
+    model, model_path = open_model(model_path)
+    refuse_inputs(out, [model_path, *source.paths])
+    chosen = source.to_score(model)
+    data, scored = (chosen.data, chosen.description) if chosen else (None, "")
     images = data.images if data else None
     done = _onnx(model, images, out) if kind == "onnx" else _c(model, images, out, kind == "c-int8")
 
@@ -66,8 +53,8 @@ def main(
         say(f"Check it  in {out}: cc -O2 model.c selftest.c -lm -o selftest && ./selftest")
 
 
-def _onnx(model: "Classifier", images: "Pixels | None", out: Path) -> Exported:
-    from ..export.onnx_graph import build_onnx, predict_onnx, write_onnx
+def _onnx(model: Classifier, images: Pixels | None, out: Path) -> Exported:
+    from ..outputs.export.onnx_graph import build_onnx, predict_onnx, write_onnx
 
     proto = build_onnx(model)
     predictions = None if images is None else predict_onnx(proto, images)
@@ -76,11 +63,7 @@ def _onnx(model: "Classifier", images: "Pixels | None", out: Path) -> Exported:
     return Exported([out], proto.ByteSize(), ram, predictions, "ONNX's reference evaluator")
 
 
-def _c(model: "Classifier", images: "Pixels | None", out: Path, integer: bool) -> Exported:
-    from ..export.c_source import float_source, integer_source, write_c
-    from ..export.quantize import quantize
-    from ..metrics import probabilities
-
+def _c(model: Classifier, images: Pixels | None, out: Path, integer: bool) -> Exported:
     if integer:
         net = quantize(model.net)
         source, by = integer_source(model, net, images), "the same integer arithmetic in Python"

@@ -2,27 +2,15 @@
 
 import click
 
-from . import options
+from ..errors import SettingsError
+from ..model import ACTIVATIONS
+from ..training.gradcheck import TOLERANCE, gradient_errors
 from .console import say, say_json, table
 
 
-@options.command("mnist-gradcheck")
-@click.option(
-    "--activation",
-    type=options.ACTIVATION,
-    default="sigmoid",
-    show_default=True,
-    help="The hidden units' function.",
-)
-@options.as_json
-def main(activation: str, as_json: bool) -> None:
-    """Check backpropagation against central differences, on a small random network.
-
-    Also checks that the chain rule through the softmax Jacobian gives s - y. Exits with 1 on a
-    mismatch.
-    """
-    from ..gradcheck import TOLERANCE, gradient_errors
-
+def run(activation: str, as_json: bool) -> None:
+    if activation not in ACTIVATIONS:
+        raise SettingsError(f"activation must be {' or '.join(ACTIVATIONS)}, not {activation!r}.")
     errors = gradient_errors(activation)
     verdicts = {name: "ok" if error < TOLERANCE else "MISMATCH" for name, error in errors.items()}
     passed = "MISMATCH" not in verdicts.values()

@@ -2,59 +2,39 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+import numpy as np
 
-from . import options
+from ..classifier import Classifier
+from ..data.pixels import Pixels
+from ..files import refuse_inputs
+from ..outputs.answers import Input, read_inputs
+from ..outputs.submission import submission_output, write_submission
+from .choices import open_model
 from .console import notice, printable, progress, say, say_json_list, say_lines
-
-if TYPE_CHECKING:
-    from ..classifier import Classifier
-    from ..datasets.inputs import Input
-    from ..datasets.pixels import Pixels
 
 Answer = dict[str, Any]
 BLOCK = 4096
 LINE = "{source}  {label}  {confidence:.1%}  (then {runner_up}, {runner_up_confidence:.1%})"
 
 
-@options.command("mnist-predict")
-@click.argument("paths", metavar="INPUT...", type=options.PATH, nargs=-1, required=True)
-@click.option(
-    "--model", "model_path", type=options.PATH, help="The model.  [default: the newest in ./models]"
-)
-@click.option(
-    "--kaggle",
-    type=options.PATH,
-    metavar="FILE.csv",
-    help="Write a Digit Recognizer submission instead of listing the labels.",
-)
-@click.option(
-    "--preview", type=options.PATH, metavar="DIR", help="Save what the network saw, as PNG files."
-)
-@options.as_json
-def main(
+def run(
     paths: Sequence[Path],
     model_path: Path | None,
+    one: bool,
+    min_confidence: float,
     kaggle: Path | None,
     preview: Path | None,
     as_json: bool,
 ) -> None:
-    """Label each INPUT: a picture, a folder of pictures, or a CSV, IDX or .npz file.
-
-    An input that cannot be used does not stop the others, but makes the exit status 1.
-    """
-    from ..datasets.inputs import read_inputs
-    from ..files import refuse_inputs
-    from ..submission import submission_output, write_submission
-
-    model, model_path = options.open_model(model_path)
+    model, model_path = open_model(model_path)
     if kaggle:
         refuse_inputs(kaggle, [model_path, *paths])
         submission_output(kaggle)
     if preview:
-        from ..previews import write_previews
+        from ..outputs.previews import write_previews
 
         refuse_inputs(preview, paths)
 
@@ -82,7 +62,7 @@ def main(
             notice("MNIST contains Kaggle's test images. For a fair score, train on its train.csv.")
 
 
-def _answers(model: "Classifier", inputs: "list[Input]") -> Iterator[Answer]:
+def _answers(model: Classifier, inputs: list[Input]) -> Iterator[Answer]:
     # Pictures come one to a file, and are far quicker to label together.
     pictures = _guesses(
         model, [i.images[0] for i in inputs if i.is_picture and i.images is not None]
@@ -97,9 +77,7 @@ def _answers(model: "Classifier", inputs: "list[Input]") -> Iterator[Answer]:
                 yield {"source": f"{each.path}:{row}", **guess}
 
 
-def _guesses(model: "Classifier", images: "Pixels | list[Pixels]") -> Iterator[Answer]:
-    import numpy as np
-
+def _guesses(model: Classifier, images: Pixels | list[Pixels]) -> Iterator[Answer]:
     for start in range(0, len(images), BLOCK):
         y = model.outputs(np.asarray(images[start : start + BLOCK]))
         best = np.argsort(-y, axis=1, kind="stable")[:, :2]
@@ -113,7 +91,7 @@ def _guesses(model: "Classifier", images: "Pixels | list[Pixels]") -> Iterator[A
             }
 
 
-def _named_images(inputs: "list[Input]") -> Iterator[tuple[str, Any]]:
+def _named_images(inputs: list[Input]) -> Iterator[tuple[str, Any]]:
     for each in inputs:
         for row, image in enumerate(() if each.images is None else each.images, 1):
             yield each.path.stem if each.is_picture else f"{each.path.stem}-{row}", image

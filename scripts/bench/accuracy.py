@@ -10,7 +10,7 @@ from PIL import Image
 
 import make_photos
 import mnist_net
-from mnist_net.datasets.pictures.prepare import prepare
+from mnist_net.pictures.prepare import prepare
 
 from .measure import accuracy, print_table, process, seconds, spread, train
 

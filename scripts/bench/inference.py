@@ -11,8 +11,8 @@ import numpy as np
 import onnxruntime
 
 import mnist_net
-from mnist_net.datasets.dataset import as_inputs
-from mnist_net.datasets.pixels import Pixels
+from mnist_net.data.pixels import Pixels
+from mnist_net.training.inputs import as_inputs
 
 from .measure import command, median_seconds, print_table, train
 

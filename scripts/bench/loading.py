@@ -8,9 +8,9 @@ from PIL import Image
 
 import make_photos
 import mnist_net
-from mnist_net.datasets.csv_rows import read_csv
-from mnist_net.datasets.pictures.prepare import prepare
-from mnist_net.datasets.pixels import Pixels
+from mnist_net.data.pixels import Pixels
+from mnist_net.data.readers.csv.rows import read_csv
+from mnist_net.pictures.prepare import prepare
 
 from .measure import command, median_seconds, print_table, seconds, train
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 import mnist_net
-from mnist_net.datasets.dataset import as_inputs
-from mnist_net.datasets.named import PACKAGED_MNIST
+from mnist_net.data.named.archives import PACKAGED_MNIST
+from mnist_net.training.inputs import as_inputs
 
 from .measure import (
     Run,

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 import mnist_net
-from mnist_net.datasets.pixels import Pixels
+from mnist_net.data.pixels import Pixels
 
 from .loading import write_csv
 from .measure import Run, command, print_table, process, seconds, train

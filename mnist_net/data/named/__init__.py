@@ -1,0 +1,1 @@
+"""The data sets known by name: their catalogue, their download and the packaged MNIST."""

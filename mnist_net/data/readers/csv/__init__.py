@@ -1,0 +1,1 @@
+"""Tables of text, with an image on each line."""

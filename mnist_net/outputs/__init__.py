@@ -1,0 +1,1 @@
+"""What is written from a trained model: its file, answers, exports and report."""

@@ -1,0 +1,86 @@
+"""Making many batches' worth of inputs at once: drawn, warped, projected and mixed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..functions import Floats, one_hot
+from .basis import Basis
+from .recipes import Recipe
+from .sampling import Sampler
+from .warps import Warp, random_warps
+
+CHUNK_NUMBERS = 1 << 20  # a chunk holds about this many floats, however large the data
+GROUP_PIXELS = 1 << 20  # samples become floats in groups of at most this size
+GROUPS_IN_CHUNK = 12  # at least, so that a batch mixes many warps
+FADE_FROM, FADE_TO = 0.72, 0.33  # from 72% of the run, distortion weakens to a third
+
+
+class Chunk(NamedTuple):
+    inputs: Floats  # (n, D) or (n, k)
+    targets: Floats  # (n, K)
+    rows: NDArray[np.intp]  # (n,) places in the training set
+    outputs: Floats  # (n, K) room for what the network makes of them
+
+
+@dataclass(frozen=True)
+class ChunkMaker:
+    samples: NDArray[Any]  # (n, height, width) or (n, D)
+    to_floats: Callable[[NDArray[Any]], Floats]
+    classes: int
+    recipe: Recipe
+    basis: Basis | None
+    sampler: Sampler
+    rng: np.random.Generator  # for warps and noise
+
+    @property
+    def width(self) -> int:
+        """The number of inputs that the network in training has."""
+        return int(self.basis.P.shape[1] if self.basis else self.samples[0].size)
+
+    @property
+    def epoch_size(self) -> int:
+        return len(self.samples)
+
+    def chunks(self) -> Iterator[Chunk]:
+        """All the epochs, one after another."""
+        recipe, smoothing = self.recipe, self.recipe.label_smoothing
+        batches = max(1, CHUNK_NUMBERS // (self.width + 2 * self.classes) // recipe.batch_size)
+        size = batches * recipe.batch_size
+        for epoch in range(recipe.epochs):
+            fade = float(np.interp((epoch + 1) / recipe.epochs, [FADE_FROM, 1], [1, FADE_TO]))
+            order = self.sampler.next_epoch()
+            for start in range(0, len(order), size):
+                inputs, rows = self._inputs(order[start : start + size], fade)
+                targets = one_hot(self.sampler.labels[rows], self.classes) * (1 - smoothing)
+                targets += smoothing / self.classes
+                yield Chunk(inputs, targets, rows, np.empty_like(targets))
+
+    def features(self, samples: NDArray[Any], warp: Warp | None = None) -> Floats:
+        """The network's inputs for some samples, all moved by one warp if it is given."""
+        x = self.to_floats(samples)
+        if self.basis is None:
+            return warp.move(x) if warp else x
+        # (x M) P = x (M P): warping the k columns of P stands in for warping every image.
+        return (self.basis.after(warp) if warp else self.basis).project(x)
+
+    def _inputs(self, rows: NDArray[np.intp], fade: float) -> tuple[Floats, NDArray[np.intp]]:
+        recipe, size = self.recipe, GROUP_PIXELS // self.samples[0].size
+        if recipe.distortion:
+            size = min(size, recipe.images_per_warp, len(rows) // GROUPS_IN_CHUNK)
+        groups = np.array_split(rows, -(-len(rows) // max(1, size)))
+        if recipe.distortion:
+            strengths = fade * recipe.distortion, fade * recipe.pen_change
+            warps = random_warps(len(groups), self.samples.shape[1:], *strengths, self.rng)
+            parts = [self.features(self.samples[g], w) for g, w in zip(groups, warps, strict=True)]
+            mixed = self.rng.permutation(len(rows))
+            inputs, rows = np.concatenate(parts).take(mixed, axis=0), rows[mixed]
+        else:
+            parts = [self.features(self.samples[group]) for group in groups]
+            inputs = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        if recipe.noise:
+            inputs += (self.rng.random(inputs.shape, np.float32) - 0.5) * recipe.noise
+        return inputs, rows

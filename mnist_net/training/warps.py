@@ -1,0 +1,110 @@
+"""Random warps of handwriting: a turn, a stretch, a slant, a shift, a wobble and another pen.
+
+A warp is linear. It takes an image x, as a row, to x M, where the sparse (D, D) matrix M lends each
+pixel's ink to its neighbours (the pen) and then shares it among the four pixels around a new place.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..functions import Floats
+
+# At full strength. Lengths are shares of the image's side.
+TURN = 0.19  # radians
+STRETCH = 0.145
+SLANT = 0.1
+SHIFT = 0.018
+WOBBLE = 0.031  # standard deviation of the elastic displacement
+WOBBLE_WIDTH = 0.24  # standard deviation of the Gaussian that smooths it
+KNOTS = 8  # the wobble is drawn on a grid this coarse
+LENT = 0.75  # to each side; over a half, because a broad pen lays more ink
+
+
+class Warp(NamedTuple):
+    """For each of D pixels, the four pixels around the place it moves to."""
+
+    neighbours: NDArray[np.intp]  # (D, 4)
+    weights: Floats  # (D, 4) bilinear; a row sums to 1
+    shape: tuple[int, int]
+    bleed: tuple[float, float]  # ink lent to the pixels above and below, and left and right
+
+    def resample(self, columns: Floats) -> Floats:
+        """M @ columns, where each column of the (D, k) array is a picture."""
+        return self._bled(_gather(columns, self.neighbours, self.weights))
+
+    def move(self, x: Floats) -> Floats:
+        """x @ M, where each row of the (n, D) array is an image."""
+        # Turn the table round, to list for each pixel the ones that send it ink.
+        senders, corners = np.nonzero(self.weights)
+        order = np.argsort(self.neighbours[senders, corners], kind="stable")
+        senders, corners = senders[order], corners[order]
+        receivers = self.neighbours[senders, corners]
+        slots = np.arange(len(receivers)) - receivers.searchsorted(receivers)
+        table = np.zeros((len(self.weights), slots.max(initial=0) + 1), np.intp)
+        shares = np.zeros(table.shape, np.float32)
+        table[receivers, slots], shares[receivers, slots] = senders, self.weights[senders, corners]
+        return _gather(self._bled(np.ascontiguousarray(x.T)), table, shares).T
+
+    def _bled(self, columns: Floats) -> Floats:
+        if not any(self.bleed):
+            return columns
+        pictures = columns.reshape(*self.shape, -1)
+        inked = pictures * (1 - sum(self.bleed))
+        down, across = (pictures * (LENT * share) for share in self.bleed)
+        inked[1:] += down[:-1]
+        inked[:-1] += down[1:]
+        inked[:, 1:] += across[:, :-1]
+        inked[:, :-1] += across[:, 1:]
+        return inked.reshape(columns.shape)
+
+
+def _gather(rows: Floats, table: NDArray[np.intp], weights: Floats) -> Floats:
+    """Row i of the result is the weighted sum of the rows that table[i] lists."""
+    return (weights[:, None, :] @ rows.take(table, axis=0))[:, 0]
+
+
+def random_warps(
+    count: int, shape: tuple[int, ...], strength: float, pen: float, rng: np.random.Generator
+) -> list[Warp]:
+    """`count` independent warps for images of this (height, width). `pen` bounds the bleed."""
+    height, width = shape
+
+    def uniform(limit: float) -> Floats:
+        return rng.uniform(-limit, limit, (count, 1, 1)).astype(np.float32)
+
+    def wobble() -> Floats:
+        noise = rng.standard_normal((count, KNOTS, KNOTS), np.float32)
+        return _smoother(height) @ noise @ _smoother(width).T * WOBBLE
+
+    row, column = np.indices(shape, np.float32)
+    y, x = row - (height - 1) / 2, column - (width - 1) / 2
+    turn = uniform(TURN)
+    dy = y * uniform(STRETCH) - x * turn + height * (uniform(SHIFT) + wobble())
+    dx = x * uniform(STRETCH) + y * (turn + uniform(SLANT)) + width * (uniform(SHIFT) + wobble())
+
+    top, down = _cell(row + strength * dy, height)
+    left, right = _cell(column + strength * dx, width)
+    corner = top * width + left
+    neighbours = np.stack([corner, corner + 1, corner + width, corner + width + 1], axis=-1)
+    up, back = 1 - down, 1 - right
+    weights = np.stack([up * back, up * right, down * back, down * right], axis=-1)
+    bleeds = rng.uniform(-pen / 2, pen, (count, 2)).tolist()
+    return [
+        Warp(neighbours[i], weights[i], (height, width), tuple(bleeds[i])) for i in range(count)
+    ]
+
+
+def _cell(position: Floats, size: int) -> tuple[NDArray[np.intp], Floats]:
+    """The pixel before each position and the distance from it, both (count, D)."""
+    position = position.reshape(len(position), -1).clip(0, size - 1)
+    before = np.minimum(np.floor(position), size - 2)
+    return before.astype(np.intp), position - before
+
+
+def _smoother(size: int) -> Floats:
+    """A (size, KNOTS) Gaussian blur that keeps the variance of white noise."""
+    distance = np.linspace(0, 1, size)[:, None] - np.linspace(0, 1, KNOTS)
+    blur = np.exp(-0.5 * (distance / WOBBLE_WIDTH) ** 2)
+    return np.asarray(blur / np.linalg.norm(blur, axis=1, keepdims=True), np.float32)

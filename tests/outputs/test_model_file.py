@@ -1,0 +1,113 @@
+import errno
+import io
+import json
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mnist_net
+from mnist_net.errors import DataError, MnistNetError
+from support import run, same_weights, write
+from support.models import FORMAT_1, altered
+
+
+def test_format_1_opens_whole(mnist):
+    model = mnist_net.load(FORMAT_1)
+    assert mnist_net.evaluate(model, mnist).accuracy == pytest.approx(0.8532, abs=2e-4)
+    with np.load(FORMAT_1) as old, np.load(mnist_net.save(model, "again.npz")) as new:
+        assert all(np.array_equal(old[name], new[name]) for name in model.net.params)
+        before, after = (json.loads(str(file["meta"])) for file in (old, new))
+        assert all(after[key] == before[key] for key in before.keys() - {"format_version"})
+
+
+def test_the_file_is_a_plain_network(model, model_path, mnist):
+    with np.load(model_path, allow_pickle=False) as file:
+        W1, b1, W2, b2 = (file[name] for name in ("W1", "b1", "W2", "b2"))
+    assert W1.dtype == np.float32
+    x = mnist.test.images.reshape(-1, 784) / 255
+    by_hand = np.argmax(1 / (1 + np.exp(-(x @ W1 + b1))) @ W2 + b2, axis=1)
+    assert model.predict(mnist.test.images).tolist() == by_hand.astype(str).tolist()
+    assert model.predict(x[0]).tolist() == model.predict(mnist.test.images[0]).tolist() == ["7"]
+    assert same_weights(model, mnist_net.load(model_path))
+
+
+def declaring(shape):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(
+        header, {"descr": "<f4", "fortran_order": False, "shape": shape}
+    )
+    buffer = io.BytesIO(altered(W1=None))
+    with zipfile.ZipFile(buffer, "a") as archive:
+        archive.writestr("W1.npy", header.getvalue())
+    return buffer.getvalue()
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("unpickled"),)
+
+
+DAMAGE = {
+    "cut short": lambda: FORMAT_1.read_bytes()[:-200],
+    "not an .npz": lambda: b"",
+    "W2 is missing": lambda: altered(W2=None),
+    "shapes do not fit": lambda: altered(b1=np.zeros(3, np.float32)),
+    "not finite": lambda: altered(b2=np.full(10, np.nan, np.float32)),
+    "not float32": lambda: altered(b2=np.zeros(10, int)),
+    "Upgrade": lambda: altered({"format_version": 99}, W1=None),
+    "image shape": lambda: altered({"image_shape": [3, 3]}),
+    "9 classes": lambda: altered({"classes": list("012345678")}),
+    "activation": lambda: altered({"activation": "tanh"}),
+    "history": lambda: altered({"history": 3}),
+    "a pickle": lambda: pickle.dumps(Trap()),
+    "pickled objects": lambda: altered(W1=np.array([Trap()])),
+    "past the limit": lambda: declaring((10**6, 10**6)),
+    "does not match its data": lambda: declaring((784, 8)),
+}
+
+
+@pytest.mark.parametrize("cause", DAMAGE)
+def test_a_damaged_model_names_the_cause(cause):
+    message = run("eval", write("bad.npz", DAMAGE[cause]()), status=1).stderr
+    assert cause in message
+    assert "bad.npz" in message
+    assert not Path("unpickled").exists()
+
+
+def test_no_model_yet():
+    with pytest.raises(DataError, match="Run mnist-train"):
+        mnist_net.load()
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
+def test_a_failed_save_leaves_the_earlier_file(model, monkeypatch, failure):
+    def fail(_):
+        raise failure
+
+    path = write("model.npz", FORMAT_1.read_bytes())
+    monkeypatch.setattr(os, "fsync", fail)
+    for target in (path, None):
+        with pytest.raises((KeyboardInterrupt, MnistNetError)):
+            mnist_net.save(model, target)
+    assert path.read_bytes() == FORMAT_1.read_bytes()
+    assert [p for p in Path().rglob("*") if p.is_file()] == [path]
+
+
+def test_a_kill_while_saving_leaves_the_earlier_file(model_path):
+    path = write("models/model-001.npz", FORMAT_1.read_bytes())
+    code = (
+        "import os, sys, mnist_net; os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
+        "mnist_net.save(mnist_net.load(sys.argv[1]), *sys.argv[2:])"
+    )
+    for target in ([path], []):
+        killed = subprocess.run([sys.executable, "-c", code, model_path, *target])
+        assert killed.returncode == -signal.SIGKILL
+    assert same_weights(mnist_net.load(), mnist_net.load(FORMAT_1))
+    assert mnist_net.load(mnist_net.save(mnist_net.load())).classes[0] == "0"
