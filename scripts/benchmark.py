@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import threadpoolctl
 
-from bench import accuracy, inference, loading, peers, scaling
+from bench import accuracy, inference, loading, peers, reading, scaling
 
 SECTIONS = {
     "race": peers.race,
@@ -20,7 +20,7 @@ SECTIONS = {
     "techniques": accuracy.techniques,
     "changes": accuracy.changes,
     "fashion": accuracy.fashion,
-    "photos": accuracy.photos,
+    "photos": reading.photos,
 }
 USUAL = ("race", "epochs", "estimator", "loading", "inference")
 
