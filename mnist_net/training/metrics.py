@@ -1,6 +1,7 @@
 """Scoring a network: loss, accuracy and its interval, and the figures for each class."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,6 +37,15 @@ class ClassScore:
 
 
 @dataclass(frozen=True)
+class Threshold:
+    """The answers given with at least this confidence. Accuracy is None if there are none."""
+
+    min_confidence: float
+    count: int
+    accuracy: float | None
+
+
+@dataclass(frozen=True)
 class Evaluation:
     count: int
     loss: float
@@ -44,6 +54,13 @@ class Evaluation:
     classes: tuple[str, ...]
     confusion: NDArray[np.intp]  # (K, K); rows are true classes
     per_class: list[ClassScore]
+
+    def __repr__(self) -> str:
+        return f"<Evaluation: {self.accuracy:.2%} of {self.count:,} images, loss {self.loss:.4f}>"
+
+    @property
+    def wrong(self) -> int:
+        return self.count - int(self.confusion.trace())
 
     def commonest_confusions(self, most: int) -> list[tuple[int, int, int]]:
         """(true class, predicted class, count) for the largest cells off the diagonal."""
@@ -81,3 +98,21 @@ def wilson_interval(share: float, count: int) -> tuple[float, float]:
     centre = (share + weight / 2) / (1 + weight)
     half = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
+
+
+def by_threshold(
+    confidence: Floats, right: NDArray[np.bool_], thresholds: Iterable[float]
+) -> list[Threshold]:
+    kept = ((least, right[confidence >= least]) for least in thresholds)
+    return [Threshold(least, len(r), float(r.mean()) if len(r) else None) for least, r in kept]
+
+
+def mcnemar(right_a: NDArray[np.bool_], right_b: NDArray[np.bool_]) -> float:
+    """McNemar's exact test: the two-sided p-value for two models' scores on the same images.
+
+    If they are equally good, each image that only one gets right is a fair coin's toss.
+    """
+    only_a, only_b = int(np.sum(right_a & ~right_b)), int(np.sum(right_b & ~right_a))
+    n, k = only_a + only_b, np.arange(1, min(only_a, only_b) + 1)
+    log_choose = np.cumsum(np.r_[0, np.log((n - k + 1) / k)])  # log C(n, k), from k = 0
+    return min(1.0, 2 * float(np.exp(log_choose - n * math.log(2)).sum()))

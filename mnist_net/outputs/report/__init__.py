@@ -1,8 +1,21 @@
-"""One self-contained HTML page about a model."""
+"""Self-contained HTML pages about models, and their charts. These need the `report` extra."""
 
-from ...errors import needs_extra
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-with needs_extra("report"):
-    import jinja2  # noqa: F401
-    import matplotlib  # noqa: F401
-    import PIL  # noqa: F401
+from ...classifier import Classifier
+
+if TYPE_CHECKING:
+    from .charts import Chart
+
+
+def plot_curves(*models: Classifier, labels: Sequence[str] | None = None) -> "Chart":
+    """Loss and accuracy by epoch, as a matplotlib figure that a notebook shows as it is.
+
+    Each model is labelled with the settings that differ, unless `labels` are given.
+
+        plot_curves(slow, quick).savefig("rates.png")
+    """
+    from .charts import both_curves
+
+    return both_curves(models, labels)

@@ -5,17 +5,20 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from ...classifier import Classifier
 from ...data.dataset import Dataset
 from ...data.named.catalogue import CATALOGUE
+from ...errors import needs_extra
 from ...files import PathLike, checked_output, starts_with_mark, write_atomically
 from ...functions import Floats
 from ...training.metrics import Evaluation
-from .charts import curves
+from .charts import inline_svg
 from .thumbnails import image_url, weights_url
+
+with needs_extra("report"):
+    import jinja2
 
 MARK = b'<meta name="generator" content="mnist-net">'
 IMAGES_IN_CELL = 12
@@ -58,7 +61,6 @@ def write_report(
 
     many = len(model.classes) > MOST_MATRIX_CLASSES
     listed = result.commonest_confusions(LISTED_CONFUSIONS) if many else None
-    history = model.history
     page = environment.get_template("page.html").render(
         name=name,
         source=Path(data.source).name,  # a mailed page should not give away folder names
@@ -70,12 +72,8 @@ def write_report(
         listed=listed,
         wrong=result.count - int(result.confusion.trace()),
         weight_count=sum(array.size for array in model.net.params.values()),
-        loss_chart=curves(
-            [e.train_loss for e in history], [e.held_out_loss for e in history], False
-        ),
-        accuracy_chart=curves(
-            [e.train_accuracy for e in history], [e.held_out_accuracy for e in history], True
-        ),
+        loss_chart=inline_svg([model], "loss"),
+        accuracy_chart=inline_svg([model], "accuracy"),
         mistakes=_mistakes(data, outputs),
         units=_units(model),
         cells={"classes": model.classes, "images": _cell_images(data, outputs, listed)},

@@ -4,10 +4,13 @@ import base64
 import io
 
 import numpy as np
-from PIL import Image
 
 from ...data.pixels import Pixels
+from ...errors import needs_extra
 from ...functions import Floats
+
+with needs_extra("report"):
+    from PIL import Image
 
 LARGEST_SIDE = 64
 # Orange through white to blue, which every common kind of colour blindness tells apart.
