@@ -5,21 +5,25 @@ from .data.dataset import Dataset
 from .data.load import load_data
 from .data.named.load import load_dataset
 from .data.splits import Splits
-from .errors import MnistNetError
-from .fit import train
+from .errors import Interrupted, MnistNetError
+from .fitting.train import adapt, train
 from .model import TwoLayerNet
 from .outputs.model_file import load, save
+from .outputs.report import plot_curves
 
 __all__ = [
     "Classifier",
     "Dataset",
+    "Interrupted",
     "MnistNetError",
     "Splits",
     "TwoLayerNet",
+    "adapt",
     "evaluate",
     "load",
     "load_data",
     "load_dataset",
+    "plot_curves",
     "save",
     "train",
 ]

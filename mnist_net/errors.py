@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 
 class MnistNetError(Exception):
@@ -24,6 +25,22 @@ class SettingsError(MnistNetError, ValueError):
 
 class TrainingError(MnistNetError, RuntimeError):
     """Training diverged or learned nothing."""
+
+
+class NothingLearnedError(TrainingError):
+    """Training ended at chance accuracy. `model` is what it made, with its history."""
+
+    def __init__(self, message: str, model: Any = None) -> None:
+        super().__init__(message)
+        self.model = model
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during training. `model` is the result of the epochs that were finished."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__("what was learned is in this exception's `model`")
+        self.model = model
 
 
 class MissingExtraError(MnistNetError, ImportError):

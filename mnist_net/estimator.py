@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .errors import DataError, SettingsError, needs_extra
-from .fit import Run
+from .fitting.planning import recipe_for
+from .fitting.run import Run
 from .functions import Floats
-from .training.adapting import make_recipe
 from .training.inputs import as_floats, in_blocks
 from .training.recipes import DEFAULT_PRESET, DEFAULT_SEED
 
@@ -72,7 +72,9 @@ class TwoLayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
 
-        self.recipe_ = make_recipe(preset, count, inputs, classes, shape is not None, **settings)
+        self.recipe_ = recipe_for(
+            (samples, labels), classes, as_floats, preset, shape is not None, None, settings
+        )
         run = Run((samples, labels), classes, as_floats, self.recipe_, int(seed))
         self.loss_curve_ = [epoch.train_loss for epoch in run.epochs()]
         self.net_ = run.network()

@@ -9,7 +9,7 @@ from .errors import TrainingError
 from .model import TwoLayerNet
 from .training.batches import Batches, Feed
 from .training.cores import side_by_side
-from .training.members import join
+from .training.folding import join
 from .training.optimizer import SGD
 from .training.recipes import Recipe
 

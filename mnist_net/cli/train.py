@@ -7,11 +7,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from .. import fit
 from ..classifier import evaluate
 from ..data.named.catalogue import DEFAULT_DATA_DIR
 from ..data.splits import Splits
 from ..files import MODELS_FOLDER, check_writable, refuse_inputs
+from ..fitting import planning
+from ..fitting.train import carry_out
 from ..outputs.model_file import model_output, save
 from ..training.metrics import Epoch
 from ..training.recipes import Recipe, check_settings
@@ -45,7 +46,7 @@ def run(
     data = source.to_train(test_data, handwriting, seed, None if quiet else progress)
     if validation:
         data = data.with_validation(validation, seed)
-    plan = fit.plan(data, preset, seed, **settings)
+    plan = planning.plan(data, preset, seed, **settings)
     recipe = plan.recipe
     tell = notice if as_json else say
     held_out = "validation" if data.validation else "test"
@@ -60,7 +61,7 @@ def run(
         tell(_describe_recipe(recipe, data, preset, seed))
         tell(f"\nepoch  train loss  train accuracy  {held_out} loss  {held_out} accuracy  seconds")
     listeners: dict[str, Any] = {} if quiet else {"on_epoch": show, "on_progress": progress}
-    model = fit.carry_out(plan, data, **listeners)
+    model = carry_out(plan, **listeners)
     result = evaluate(model, data.test)
     path = save(model, out)
     if test_data and model.unseen_part(data.test).trained_on:

@@ -1,6 +1,6 @@
 """Making many batches' worth of inputs at once: drawn, warped, projected and mixed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..functions import Floats, one_hot
 from .basis import Basis
+from .inputs import ToFloats
 from .recipes import Recipe
 from .sampling import Sampler
 from .warps import Warp, random_warps
@@ -28,8 +29,8 @@ class Chunk(NamedTuple):
 
 @dataclass(frozen=True)
 class ChunkMaker:
-    samples: NDArray[Any]  # (n, height, width) or (n, D)
-    to_floats: Callable[[NDArray[Any]], Floats]
+    parts: Sequence[NDArray[Any]]  # the samples, (n, height, width) or (n, D), end to end
+    to_floats: ToFloats
     classes: int
     recipe: Recipe
     basis: Basis | None
@@ -39,11 +40,11 @@ class ChunkMaker:
     @property
     def width(self) -> int:
         """The number of inputs that the network in training has."""
-        return int(self.basis.P.shape[1] if self.basis else self.samples[0].size)
+        return int(self.basis.P.shape[1] if self.basis else self.parts[0][0].size)
 
     @property
     def epoch_size(self) -> int:
-        return len(self.samples)
+        return len(self.sampler.labels)
 
     def chunks(self) -> Iterator[Chunk]:
         """All the epochs, one after another."""
@@ -68,19 +69,30 @@ class ChunkMaker:
         return (self.basis.after(warp) if warp else self.basis).project(x)
 
     def _inputs(self, rows: NDArray[np.intp], fade: float) -> tuple[Floats, NDArray[np.intp]]:
-        recipe, size = self.recipe, GROUP_PIXELS // self.samples[0].size
+        recipe, size = self.recipe, GROUP_PIXELS // self.parts[0][0].size
         if recipe.distortion:
             size = min(size, recipe.images_per_warp, len(rows) // GROUPS_IN_CHUNK)
         groups = np.array_split(rows, -(-len(rows) // max(1, size)))
         if recipe.distortion:
             strengths = fade * recipe.distortion, fade * recipe.pen_change
-            warps = random_warps(len(groups), self.samples.shape[1:], *strengths, self.rng)
-            parts = [self.features(self.samples[g], w) for g, w in zip(groups, warps, strict=True)]
+            warps = random_warps(len(groups), self.parts[0].shape[1:], *strengths, self.rng)
+            pieces = [
+                self.features(self._samples(g), w) for g, w in zip(groups, warps, strict=True)
+            ]
             mixed = self.rng.permutation(len(rows))
-            inputs, rows = np.concatenate(parts).take(mixed, axis=0), rows[mixed]
+            inputs, rows = np.concatenate(pieces).take(mixed, axis=0), rows[mixed]
         else:
-            parts = [self.features(self.samples[group]) for group in groups]
-            inputs = np.concatenate(parts) if len(parts) > 1 else parts[0]
+            pieces = [self.features(self._samples(group)) for group in groups]
+            inputs = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
         if recipe.noise:
             inputs += (self.rng.random(inputs.shape, np.float32) - 0.5) * recipe.noise
         return inputs, rows
+
+    def _samples(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+        """Joining the parts into one array would double their memory."""
+        samples, start = self.parts[0].take(rows, axis=0, mode="clip"), len(self.parts[0])
+        for part in self.parts[1:]:
+            later = rows >= start
+            samples[later] = part.take(rows[later] - start, axis=0, mode="clip")
+            start += len(part)
+        return samples

@@ -13,6 +13,9 @@ from .cores import CORES, one_blas_thread
 BLOCK_NUMBERS = 1 << 18  # about a megabyte of floats, which a core's cache can hold
 LEAST_BLOCK = 64  # samples
 
+Labelled = tuple[NDArray[Any], NDArray[np.intp]]  # samples, and the class of each
+ToFloats = Callable[[NDArray[Any]], Floats]
+
 
 def as_floats(samples: NDArray[Any]) -> Floats:
     """A float32 copy, in rows: (n, D)."""

@@ -30,6 +30,9 @@ _RANGES: dict[str, tuple[type, Callable[[Any], bool], str]] = {
     "pen_change": (Real, lambda v: 0 <= v <= 0.5, "from 0 to 0.5"),
     "noise": (Real, lambda v: 0 <= v < math.inf, "a finite number from 0"),
     "focus": (Real, lambda v: 1 <= v <= 1000, "from 1 to 1,000"),
+    "balance": (Real, lambda v: 0 <= v <= 1, "from 0 to 1"),
+    "forms": (Real, lambda v: 0 <= v <= 1, "from 0 to 1"),
+    "non_digits": (Real, lambda v: 0 <= v <= 1, "from 0 to 1"),
     "init_std": (Real, lambda v: 0 <= v < math.inf, "a finite number from 0"),
     "init_bias": (Real, math.isfinite, "a finite number"),
     "activation": (str, bool, "a name"),
@@ -70,6 +73,9 @@ class Recipe:
     pen_change: float = 0.0  # how far a warp also thickens or thins the strokes
     noise: float = 0.0  # width of the uniform noise added to the network's inputs
     focus: float = 1.0  # how many times likelier a hard sample is to be drawn than an easy one
+    balance: float = 0.0  # at 1, a rare class is drawn as often as a common one
+    forms: float = 0.0  # drawn digits in forms that MNIST lacks, as a share of the real ones
+    non_digits: float = 0.0  # likewise, generated images that are learned as an extra class
     init: str = "plain"  # or "scaled": W1 is divided by sqrt(inputs), and W2 starts at zero
     init_std: float = 0.01
     init_bias: float = 0.0  # of the hidden units
@@ -107,8 +113,9 @@ PRESETS = {
         least_steps=600,
     ),
     "standard": Preset(
-        _tuned(hidden=400, basis=64, epochs=8, batch_size=192, lr=3.6, output_lr_ratio=0.14,
-               weight_decay=4e-4, distortion=0.9, focus=10),
+        _tuned(hidden=800, members=2, basis=64, epochs=14, batch_size=256, lr=3.8,
+               output_lr_ratio=0.14, weight_decay=4e-4, distortion=1.1, focus=20,
+               forms=0.04, non_digits=0.08),
         _tuned(hidden=400, basis=160, epochs=12, lr=1.9, output_lr_ratio=0.14, weight_decay=6e-4,
                init_bias=-1.8, noise=0.4),
         least_steps=2000,

@@ -1,4 +1,4 @@
-"""What the three peers share: their arguments, the data and the report."""
+"""What the peers share: their arguments, the data and the report."""
 
 import argparse
 import gzip
@@ -17,6 +17,8 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", type=Path)
     parser.add_argument("--plain", action="store_true")
+    parser.add_argument("--bfloat16", action="store_true")
+    parser.add_argument("--filters", type=int)
     for name in ("--hidden", "--batch-size", "--epochs", "--seed"):
         parser.add_argument(name, type=int, required=True)
     parser.add_argument("--lr", type=float, required=True)

@@ -18,8 +18,8 @@ from support import same_weights
 def maker(images, **settings):
     """Each image is its own class, so that a target row says which image it belongs to."""
     recipe, rng = Recipe(**settings), np.random.default_rng(0)
-    sampler = Sampler(np.arange(len(images)), recipe.focus, rng)
-    return ChunkMaker(images, as_inputs, len(images), recipe, None, sampler, rng)
+    sampler = Sampler(np.arange(len(images)), np.ones(len(images)), recipe.focus, rng)
+    return ChunkMaker([images], as_inputs, len(images), recipe, None, sampler, rng)
 
 
 @pytest.mark.parametrize("batch_size", [7, 64, 1000])
@@ -57,7 +57,7 @@ def test_noise_has_the_width_asked_for(few):
 
 
 def test_focus_repeats_hard_samples_but_not_hopeless_ones():
-    sampler = Sampler(np.zeros(300, int), 10, np.random.default_rng(0))
+    sampler = Sampler(np.zeros(300, int), np.ones(300), 10, np.random.default_rng(0))
     wrong = np.repeat([0.0, 0.3, 1.0], 100)
     for _ in range(12):
         sampler.observe(np.arange(300), np.stack([1 - wrong, wrong], axis=1))

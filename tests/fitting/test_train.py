@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import mnist_net
-from mnist_net import Dataset, Splits, fit
+from mnist_net import Dataset, Splits
 from mnist_net.errors import SettingsError, TrainingError
+from mnist_net.fitting import planning
+from mnist_net.fitting.run import Run
 from mnist_net.training.inputs import as_inputs
 from mnist_net.training.recipes import Recipe
 from support import same_weights
@@ -81,7 +83,7 @@ def test_labels_that_say_nothing_are_reported(few):
 
 def test_chosen_settings_stand_and_the_rest_adapt(mnist):
     def plan(*args, **settings):
-        return fit.plan(*args, **settings).recipe
+        return planning.plan(*args, **settings).recipe
 
     usual, small = plan(mnist), plan(mnist, batch_size=16)
     assert small.lr == pytest.approx(usual.lr * 16 / usual.batch_size, rel=0.01)
@@ -121,14 +123,14 @@ def test_training_figures_are_the_networks_own_on_plain_images(few):
 )  # fmt: skip
 def test_each_technique_is_in_its_preset_and_changes_the_weights(few, preset, handwriting, off):
     data = Splits.of(few.train.take(slice(600)), few.test, handwriting=handwriting)
-    plan = fit.plan(data, preset, hidden=24, epochs=8)
+    plan = planning.plan(data, preset, hidden=24, epochs=8)
     without = replace(plan, recipe=replace(plan.recipe, **off))
     weights = [finished(data, each.recipe).params["W1"] for each in (plan, without)]
     assert not np.array_equal(*weights)
 
 
 def finished(data, recipe):
-    run = fit.Run((data.train.images, data.train.labels), 10, as_inputs, recipe, seed=0)
+    run = Run((data.train.images, data.train.labels), 10, as_inputs, recipe, seed=0)
     assert len(list(run.epochs())) == recipe.epochs
     return run.network()
 

@@ -1,0 +1,86 @@
+"""Cheap checks that a shortcut keeps the signal in a user's own data.
+
+A linear classifier, the probe, is fitted to a sample with the shortcut and without it. Where the
+shortcut makes the probe clearly worse, it is dropped.
+"""
+
+import logging
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..functions import Floats, one_hot
+from ..training.basis import fit_basis
+from ..training.cores import one_blas_thread
+from ..training.inputs import Labelled, ToFloats
+from ..training.recipes import Recipe
+from ..training.sampling import even_sample
+from ..training.warps import random_warps
+
+log = logging.getLogger(__name__)
+
+SAMPLE, SAMPLE_NUMBERS = 2400, 1 << 23  # rows, and fewer of them if they are long
+SCORED_EVERY = 4  # the probe is scored on every fourth row, and fitted to the rest
+RIDGE = 0.1  # of a feature's own sum of squares
+LEAST_LOSS, STANDARD_ERRORS = 0.04, 3  # a loss of accuracy must pass both to count
+LEAST_VARIANCE_KEPT = 0.5  # below this there are no leading directions, only equal ones
+WARPS = 16
+
+
+def unsafe_shortcuts(
+    training: Labelled, to_floats: ToFloats, recipe: Recipe, chosen: dict[str, Any]
+) -> dict[str, Any]:
+    """The settings that switch off what would lose the signal. Chosen settings stand."""
+    samples, labels = training
+    check_basis = 0 < recipe.basis < samples[0].size and chosen.get("basis") is None
+    check_warps = recipe.distortion and chosen.get("distortion") is None
+    if not (check_basis or check_warps) or len(samples) < 2 * SCORED_EVERY:
+        return {}
+    rng = np.random.default_rng(0)
+    rows = even_sample(labels, min(SAMPLE, SAMPLE_NUMBERS // samples[0].size), rng)
+    x, labels = to_floats(samples[rows]), np.unique(labels[rows], return_inverse=True)[1]
+    off: dict[str, Any] = {}
+    with one_blas_thread(), np.errstate(all="ignore"):
+        plain = _probe(x, x, labels)
+        if check_basis:
+            basis = fit_basis(x, recipe.basis, 0, rng)
+            components = basis.project(x)
+            kept = (components / np.linalg.norm(basis.P, axis=0)).var(axis=0).sum()
+            if kept < LEAST_VARIANCE_KEPT * x.var(axis=0).sum():
+                log.warning("No basis is used: a few components do not describe this data.")
+                off["basis"] = 0
+            elif _clearly_worse(_probe(components, components, labels), plain):
+                log.warning("No basis is used: it loses detail that tells these classes apart.")
+                off["basis"] = 0
+        if check_warps:
+            warps = random_warps(WARPS, samples.shape[1:], recipe.distortion, 0, rng)
+            groups = zip(warps, np.array_split(x, WARPS), strict=True)
+            warped = np.concatenate([warp.move(group) for warp, group in groups])
+            if _clearly_worse(_probe(warped, x, labels), plain):
+                log.warning("No warps are used: they blur what tells these classes apart.")
+                off["distortion"] = 0
+    return off
+
+
+def _probe(fitted_to: Floats, scored_on: Floats, labels: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which of the scored rows a ridge regression on standardised features gets right."""
+    scored = np.arange(len(labels)) % SCORED_EVERY == 0
+    x, targets = fitted_to[~scored], one_hot(labels[~scored], labels.max() + 1)
+    mean, spread = x.mean(axis=0), x.std(axis=0)
+    used = spread > 1e-6 * spread.max()
+    x, test = ((each - mean)[:, used] / spread[used] for each in (x, scored_on[scored]))
+    centred, (n, features) = targets - targets.mean(axis=0), x.shape
+    ridge = RIDGE * n * np.eye(min(n, features), dtype=np.float32)
+    if features <= n:  # solve whichever system is the smaller
+        weights = np.linalg.solve(x.T @ x + ridge, x.T @ centred)
+    else:
+        weights = x.T @ np.linalg.solve(x @ x.T + ridge, centred)
+    return np.asarray((test @ weights + targets.mean(axis=0)).argmax(axis=1) == labels[scored])
+
+
+def _clearly_worse(right: NDArray[np.bool_], plain: NDArray[np.bool_]) -> bool:
+    lost, gained = np.sum(plain & ~right), np.sum(right & ~plain)
+    return bool(
+        lost - gained > max(LEAST_LOSS * len(right), STANDARD_ERRORS * (lost + gained) ** 0.5)
+    )

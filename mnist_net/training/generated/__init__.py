@@ -1,0 +1,1 @@
+"""Training images that MNIST lacks, made at run time: other forms of digits, and non-digits."""

@@ -1,0 +1,82 @@
+"""Non-digits made of real digits: what a reader meets when it cuts a number in the wrong place."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...functions import Floats
+from .pen import BOX, SIDE
+
+INKED = 0.2
+# The digits that look like no digit when so changed.
+MIRRORED, UPSIDE_DOWN, SIDEWAYS = (3, 4, 7, 9), (4, 7), (1, 3, 4, 5, 7, 8, 9)
+
+
+class Collage:
+    def __init__(
+        self, images: NDArray[np.uint8], labels: NDArray[np.intp], rng: np.random.Generator
+    ) -> None:
+        self.images, self.labels, self.rng = images, labels, rng
+
+    def touching(self, count: int) -> Floats:
+        """Two digits side by side, framed as one."""
+        left, right = self._some(count), self._some(count)
+        ends, starts = _extent(left.max(axis=1))[1], _extent(right.max(axis=1))[0]
+        shifts = (ends - starts + self.rng.integers(-2, 3, count)).clip(0, SIDE)
+        pair = np.zeros((count, SIDE, 2 * SIDE), np.float32)
+        for shift in np.unique(shifts):
+            pair[shifts == shift, :, shift : shift + SIDE] = right[shifts == shift]
+        pair[..., :SIDE] += left
+        return framed(pair.clip(0, 1))
+
+    def overlaid(self, count: int) -> Floats:
+        """One digit written over another."""
+        return np.maximum(self._some(count, (0, 2, 3, 5, 6)), self._some(count, (4, 7)))
+
+    def turned(self, count: int) -> Floats:
+        mirrored = self._some(count // 3, MIRRORED)[:, :, ::-1]
+        upside_down = self._some(count // 3, UPSIDE_DOWN)[:, ::-1]
+        sideways = self._some(count // 3, SIDEWAYS).swapaxes(1, 2)
+        return np.concatenate([mirrored, upside_down, sideways])
+
+    def halves(self, count: int) -> Floats:
+        """The left or the top part of a digit."""
+        kept = np.arange(SIDE) < self.rng.integers(13, 16, (count, 1))
+        lefts, tops = self._some(count // 2, (0, 2, 3)), self._some(count // 2, (0, 4, 6))
+        parts = [lefts * kept[: len(lefts), None, :], tops * kept[: len(tops), :, None]]
+        return framed(np.concatenate(parts))
+
+    def blots(self, count: int) -> Floats:
+        """Dots of any size, down to nothing at all."""
+        radii = self.rng.uniform(0.1, BOX / 2, (count, 1, 1))
+        y, x = np.indices((SIDE, SIDE)) - SIDE / 2
+        distance = np.hypot(y * self.rng.uniform(1, 1.5, radii.shape), x)
+        return np.asarray(np.clip(radii - distance, 0, 1), np.float32)
+
+    def _some(self, count: int, digits: tuple[int, ...] = tuple(range(10))) -> Floats:
+        rows = np.flatnonzero(np.isin(self.labels, digits))
+        rows = rows if len(rows) else np.arange(len(self.labels))
+        return self.images[self.rng.choice(rows, count)] / np.float32(255)
+
+
+def framed(images: Floats) -> Floats:
+    """Each image's ink, scaled to fit MNIST's box and centred by its mass."""
+    profiles = images.sum(axis=2), images.sum(axis=1)
+    sizes = [np.diff(_extent(profile), axis=0)[0] for profile in profiles]
+    step = (np.maximum(*sizes) / BOX)[:, None]  # source pixels for each new one
+
+    def resampling(profile: Floats) -> Floats:  # (n, SIDE, source pixels)
+        pixels = np.arange(profile.shape[1], dtype=np.float32)
+        centre = profile @ pixels / (profile.sum(axis=1) + 1e-6)
+        places = (centre[:, None] + (np.arange(SIDE) - SIDE / 2) * step).astype(np.float32)
+        return np.maximum(0, 1 - np.abs(places[..., None] - pixels))
+
+    result = resampling(profiles[0]) @ images @ resampling(profiles[1]).swapaxes(1, 2)
+    return np.clip(
+        result * step[..., None].clip(1).astype(np.float32), 0, 1
+    )  # keeps the pen's weight
+
+
+def _extent(profiles: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each (n, length) profile's ink starts and stops."""
+    inked = profiles > INKED
+    return inked.argmax(axis=1), inked.shape[1] - inked[:, ::-1].argmax(axis=1)
