@@ -1,11 +1,14 @@
 """How every command talks: results on stdout, the rest on stderr, and never a traceback."""
 
+import errno
 import io
 import json
 import logging
 import os
+import re
+import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -55,15 +58,16 @@ class Progress:
 
     def __init__(self) -> None:
         self.bar: Any = None
+        self.what = ""  # a bar that TQDM_DISABLE turns off does not keep it
 
     def __call__(self, what: str, done: int, total: int) -> None:
         if not (sys.stderr and sys.stderr.isatty()):
             return
-        if self.bar is None or self.bar.desc != what or done < self.bar.n:
+        if self.bar is None or self.what != what or done < self.bar.n:
             from tqdm import tqdm
 
             self.close()
-            unit = "B" if what.endswith(".gz") else " images"
+            self.what, unit = what, "B" if what.endswith(".gz") else " images"
             self.bar = tqdm(desc=what, total=total, unit=unit, unit_scale=True, leave=False)
         self.bar.update(done - self.bar.n)
         if done >= total:
@@ -132,9 +136,24 @@ def printable(name: str) -> str:
     return name if name.isprintable() else repr(name)[1:-1]
 
 
+def shell_line(words: Iterable[object]) -> str:
+    """A command that the user can paste: into cmd.exe on Windows, or else a POSIX shell."""
+    return " ".join(map(_cmd_quoted if sys.platform == "win32" else shlex.quote, map(str, words)))
+
+
+def _cmd_quoted(word: str) -> str:
+    if re.fullmatch(r"[\w./:\\-]+", word):
+        return word
+    # cmd.exe expands %NAME% even in quotes, and a backslash before a quote would escape it.
+    parts = (re.sub(r'(\\+)(?="|$)', r"\1\1", part).replace('"', '""') for part in word.split("%"))
+    return "^%".join(f'"{part}"' for part in parts)
+
+
 def _write(text: str, stream: Any) -> None:
     progress.clear()
     try:
         print(text, file=stream, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:  # on Windows
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
