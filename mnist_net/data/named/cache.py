@@ -20,7 +20,7 @@ def ensure_archives(
     on_progress: OnProgress | None = None,
 ) -> None:
     """Afterwards `folder` holds every archive, whole. A complete folder causes no request."""
-    queue = list(mirrors)
+    faults = dict.fromkeys(mirrors, "")
     for archive in archives:
         path = folder / archive.name
         found = path.read_bytes() if path.exists() else None
@@ -31,7 +31,7 @@ def ensure_archives(
         from .download import fetch  # requests takes as long to import as NumPy
 
         try:
-            content = fetch(archive, queue, on_progress)
+            content = fetch(archive, faults, on_progress)
         except DataError as error:
             names = ", ".join(each.name for each in archives)
             raise DataError(

@@ -1,105 +1,100 @@
 """Fetching one archive from the first mirror that delivers it whole."""
 
 import hashlib
-import threading
-import time
 import zlib
+from collections.abc import Callable
+from concurrent import futures
+from threading import Thread
+from typing import TypeVar
 
 import requests
-import urllib3
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry, exceptions
 
 from ...errors import DataError
 from ..dataset import OnProgress
 from .catalogue import Archive
 
-WINDOW = 5.0  # seconds over which a mirror's pace is judged
-BRISK = 100_000  # bytes a second; a slower mirror waits until the others have had a turn
-CRAWL = 2_000  # bytes a second; a slower mirror is given up
+T = TypeVar("T")
+
+PIECE = 10_000  # bytes that a mirror must send in each wait
+WAIT, LAST_WAIT = 5.0, 30.0  # seconds; a mirror gets longer once all the others have failed
+SILENCE = 20.0  # seconds after which a request is sent again
+BUSY = (429, 500, 502, 503, 504)
+# The pauses are 0, 1 and 2 seconds. Retry-After is ignored, as it may ask for hours.
+RETRY = Retry(
+    total=3, connect=0, other=0, status_forcelist=BUSY, backoff_factor=0.5,
+    respect_retry_after_header=False, raise_on_status=False,
+)  # fmt: skip
+REASONS = {  # the first that fits
+    futures.TimeoutError: "stalled",
+    exceptions.ReadTimeoutError: "stalled",
+    exceptions.ProtocolError: "stopped early",
+    requests.exceptions.ProxyError: "the proxy failed. Check HTTPS_PROXY and HTTP_PROXY",
+    requests.exceptions.SSLError: "its TLS certificate or handshake was refused",
+    requests.ConnectionError: "could not connect",
+}
 
 
-def fetch(archive: Archive, mirrors: list[str], on_progress: OnProgress | None) -> bytes:
-    """The archive's verified bytes. The mirror that sent them moves to the front of `mirrors`."""
-    reasons: dict[str, str] = {}
-    attempts = [(mirror, BRISK if len(mirrors) > 1 else CRAWL) for mirror in mirrors]
-    for mirror, least_pace in attempts:
-        transfer = _Transfer(f"{mirror.rstrip('/')}/{archive.name}", archive)
-        pace = transfer.watch(least_pace, on_progress)
-        if pace is None and transfer.content is not None:
-            mirrors.insert(0, mirrors.pop(mirrors.index(mirror)))
-            return transfer.content
-        if pace is None:
-            reasons[mirror] = transfer.failure
-        else:
-            reasons[mirror] = f"too slow ({pace:.0f} bytes a second)" if pace else "stalled"
-            if pace >= CRAWL:  # the slow part may be the user's own line
-                attempts.append((mirror, CRAWL))
-    listed = "".join(f"\n  {mirror}: {reason}" for mirror, reason in reasons.items())
+def fetch(archive: Archive, faults: dict[str, str], on_progress: OnProgress | None) -> bytes:
+    """The archive's verified bytes. `faults` keeps each mirror's latest, or "" if it has none."""
+    for mirror in sorted(faults, key=lambda each: bool(faults[each])):
+        faults[mirror] = ""
+        wait = WAIT if list(faults.values()).count("") > 1 else LAST_WAIT
+        try:
+            return _download(f"{mirror.rstrip('/')}/{archive.name}", archive, wait, on_progress)
+        except (
+            OSError,
+            ValueError,
+            futures.TimeoutError,
+            exceptions.HTTPError,
+            zlib.error,
+        ) as error:
+            known = (reason for kind, reason in REASONS.items() if isinstance(error, kind))
+            faults[mirror] = next(known, str(error))
+    listed = "".join(f"\n  {mirror}: {fault}" for mirror, fault in faults.items())
     raise DataError(f"No mirror delivered {archive.name}.{listed}")
 
 
-class _Transfer(threading.Thread):
-    """One request, on its own thread: a socket timeout cannot end a server that drips."""
+def _download(url: str, archive: Archive, wait: float, on_progress: OnProgress | None) -> bytes:
+    session, headers = requests.Session(), {"Accept-Encoding": "identity"}
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=RETRY))
+    reply = _within(wait, lambda: session.get(url, headers=headers, stream=True, timeout=SILENCE))
+    if reply.status_code != 200:
+        raise DataError(f"HTTP {reply.status_code}")
+    received = bytearray()
+    # Undecoded: some servers label a .gz file itself as Content-Encoding: gzip.
+    while piece := _within(wait, lambda: reply.raw.read(PIECE, decode_content=False)):
+        received += piece
+        if len(received) > archive.size * 1.01 + 1024:
+            raise DataError(f"sent more than the archive's {archive.size:,} bytes")
+        if on_progress:
+            on_progress(archive.name, min(len(received), archive.size), archive.size)
 
-    def __init__(self, url: str, archive: Archive) -> None:
-        super().__init__(daemon=True)
-        self.url = url
-        self.archive = archive
-        self.received = bytearray()
-        self.abandoned = False
-        self.content: bytes | None = None
-        self.failure = ""
+    content = bytes(received)
+    if not _matches(content, archive) and "gzip" in reply.headers.get("Content-Encoding", ""):
+        content = zlib.decompressobj(wbits=31).decompress(content, archive.size + 1)
+    if _matches(content, archive):
+        return content
+    if content.lstrip().startswith(b"<"):
+        raise DataError("sent a web page")
+    raise DataError("stopped early" if len(content) < archive.size else "failed its checksum")
 
-    def watch(self, least_pace: float, on_progress: OnProgress | None) -> float | None:
-        """Run to the end and return None, or give up and return the pace that was too slow."""
-        self.start()
-        since, before = time.monotonic(), 0
-        while self.is_alive():
-            self.join(0.05)
-            now, count = time.monotonic(), len(self.received)
-            if on_progress:
-                on_progress(self.archive.name, min(count, self.archive.size), self.archive.size)
-            if now - since >= WINDOW and self.is_alive():
-                if (pace := (count - before) / (now - since)) < least_pace:
-                    self.abandoned = True
-                    return pace
-                since, before = now, count
-        return None
 
-    def run(self) -> None:
+def _matches(content: bytes, archive: Archive) -> bool:
+    return hashlib.sha256(content).hexdigest() == archive.sha256
+
+
+def _within(seconds: float, call: Callable[[], T]) -> T:
+    """`call()`, or a TimeoutError. A socket's own timeout cannot end a server that drips."""
+    outcome: futures.Future[T] = futures.Future()
+
+    def work() -> None:
         try:
-            self.content = self._download()
-        except DataError as error:
-            self.failure = str(error)
-        except requests.exceptions.SSLError:
-            self.failure = "its TLS certificate or handshake was refused"
-        except requests.ConnectionError:
-            self.failure = "could not connect"
-        except urllib3.exceptions.ProtocolError:
-            self.failure = f"stopped early, after {len(self.received):,} bytes"
-        except (OSError, ValueError, urllib3.exceptions.HTTPError, zlib.error) as error:
-            self.failure = str(error)
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
 
-    def _download(self) -> bytes:
-        size = self.archive.size
-        headers = {"Accept-Encoding": "identity"}
-        with requests.get(self.url, headers=headers, stream=True, timeout=2 * WINDOW) as response:
-            if response.status_code != 200:
-                raise DataError(f"HTTP {response.status_code}")
-            # Undecoded: some servers label a .gz file itself as Content-Encoding: gzip.
-            while not self.abandoned and (piece := response.raw.read(4096, decode_content=False)):
-                self.received += piece
-                if len(self.received) > size * 1.01 + 1024:
-                    raise DataError(f"sent more than the archive's {size:,} bytes")
-        content = bytes(self.received)
-        if not self._matches(content) and "gzip" in response.headers.get("Content-Encoding", ""):
-            content = zlib.decompressobj(wbits=31).decompress(content, size + 1)
-        if self._matches(content):
-            return content
-        if content.lstrip().startswith(b"<"):
-            raise DataError("sent a web page")
-        if len(content) < size:
-            raise DataError(f"stopped early, after {len(content):,} of {size:,} bytes")
-        raise DataError("sent a file with the wrong checksum")
-
-    def _matches(self, content: bytes) -> bool:
-        return hashlib.sha256(content).hexdigest() == self.archive.sha256
+    Thread(target=work, daemon=True).start()  # an executor's thread would hold up the exit
+    return outcome.result(seconds)

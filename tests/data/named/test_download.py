@@ -1,5 +1,6 @@
 import gzip
 import os
+import socket
 import threading
 import time
 from contextlib import suppress
@@ -32,6 +33,10 @@ class Mirror(BaseHTTPRequestHandler):
             self.answer(mode, ARCHIVES[name])
 
     def answer(self, mode, body):
+        if mode.endswith("-once"):
+            mode = mode.removesuffix("-once") if self.server.requests.count(mode) == 1 else "good"
+        if mode == "late":
+            time.sleep(1.4 * download.WAIT)
         if mode in ("stall", "drip", "drip-headers", "endless"):
             head = {"stall": b"", "drip-headers": b"HTTP/1.0 200 OK\r\nX: "}
             self.wfile.write(head.get(mode, b"HTTP/1.0 200 OK\r\n\r\n"))
@@ -52,10 +57,11 @@ class Mirror(BaseHTTPRequestHandler):
             body = b"<html>Sign in</html>"
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        if mode == "slow":
-            for start in range(0, len(body), 1 << 18):
-                self.wfile.write(body[start : start + (1 << 18)])
-                time.sleep(0.03)
+        if mode == "slow":  # for several waits, at a few times the least pace
+            for start in range(0, 12 * download.PIECE, download.PIECE):
+                self.wfile.write(body[start : start + download.PIECE])
+                time.sleep(download.WAIT / 4 * (len(body) > 5e6))
+            self.wfile.write(body[12 * download.PIECE :])
         else:
             self.wfile.write(body[: len(body) // 2] if mode == "early" else body)
 
@@ -65,7 +71,9 @@ class Mirror(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(download, "WINDOW", 0.5)
+    quick = {"WAIT": 0.5, "LAST_WAIT": 3, "SILENCE": 2}
+    for name, value in (quick | {"RETRY": download.RETRY.new(backoff_factor=0)}).items():
+        monkeypatch.setattr(download, name, value)
     with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
         server.requests = []
         base = f"http://127.0.0.1:{server.server_port}"
@@ -92,11 +100,33 @@ def test_content_encoding_gzip(server, mode):
     assert contents() == ARCHIVES
 
 
-def test_a_slow_mirror_is_used_when_no_other_works(server, monkeypatch):
-    monkeypatch.setattr(download, "BRISK", 10**9)
+def test_a_slow_line_is_enough(server):
     run("download", *server.mirrors("slow", "404"))
-    assert server.requests[:3] == ["slow", "404", "slow"]
+    assert server.requests == ["slow"] * 4
     assert contents() == ARCHIVES
+
+
+@pytest.mark.parametrize("mode", ["429-once", "503-once", "stall-once"])
+def test_the_only_mirror_is_asked_again(server, mode):
+    run("download", *server.mirrors(mode))  # and its Retry-After, a day, is not waited for
+    assert server.requests == [mode] * 5
+    assert contents() == ARCHIVES
+
+
+def test_the_last_mirror_left_may_be_slow_to_its_first_byte(server):
+    run("download", *server.mirrors("404", "late"))
+    assert server.requests == ["404"] + ["late"] * 4
+    assert contents() == ARCHIVES
+
+
+def test_a_dead_proxy_is_named(server, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        assert "the proxy failed" in run("download", *server.mirrors("good"), status=1).stderr
+    assert not server.requests
 
 
 def test_every_mirror_fails(server):
