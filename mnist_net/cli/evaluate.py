@@ -1,13 +1,21 @@
 """mnist-eval"""
 
+import shutil
+import textwrap
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ..classifier import Classifier, Scored
+from ..errors import DataError
 from ..files import refuse_inputs
-from ..training.metrics import Evaluation, score
+from ..outputs import comparison
+from ..outputs.comparison import Result
+from ..outputs.describing import percent, settings_in_use, weight_count
+from ..pictures import MIN_CONFIDENCE
+from ..training.metrics import Evaluation
 from .choices import DataChoice, open_model
 from .console import notice, printable, say, say_json, table
 
@@ -25,43 +33,116 @@ def run(
     source = DataChoice.taken_from(options)
     if test_data:
         source = replace(source, data=(test_data,), labels=None)
-    model, model_path = open_model(model_paths[0] if model_paths else None)
+    models, paths = zip(*map(open_model, model_paths or [None]), strict=True)
     if report:
         from ..outputs.report.page import report_output, write_report
 
-        refuse_inputs(report, [model_path, *source.paths])
+        refuse_inputs(report, [*paths, *source.paths])
         report_output(report)
-    chosen = source.to_score(model)
-    if chosen is None:
-        raise click.UsageError(f"{model_path} was trained on your own data. Give it with --data.")
-    data, scored = chosen.data, chosen.description
-    outputs = model.outputs(data.images)
-    result = score(outputs, data.labels, model.classes)
 
-    if report:
-        write_report(report, model, model_path.name, data, scored, outputs, result)
-    if as_json:
-        document = asdict(result) | {"confusion": result.confusion.tolist()}
-        say_json({"model": str(model_path), "data": data.source, "scored": scored, **document})
+    def images_for(model: Classifier) -> Scored:
+        if not (source.data or source.dataset) and len({each.dataset for each in models}) > 1:
+            raise DataError(
+                "The models were trained on different data. "
+                "Choose the images to compare them on with --data or --dataset."
+            )
+        if chosen := source.to_score(model):
+            return chosen
+        raise click.UsageError(f"{paths[0]} was trained on your own data. Give it with --data.")
+
+    if len(models) == 1:
+        results = [Result.of(paths[0].name, models[0], images_for(models[0]))]
     else:
-        low, high = result.accuracy_interval
-        wrong = result.count - int(result.confusion.trace())
-        say(f"Model     {model_path}")
-        say(f"Data      {data.source}: {result.count:,} {scored}")
-        say(f"Loss      {result.loss:.4f}")
-        interval = f"95% interval {low:.2%} to {high:.2%}"
-        say(f"Accuracy  {result.accuracy:.2%} ({interval}), {wrong:,} wrong")
-        say(f"\n{_class_table(result)}\n")
-        many = len(result.classes) > MOST_MATRIX_CLASSES
-        say(_commonest_confusions(result) if many else _matrix(result))
+        results = comparison.on_same_images(_short_names(paths), models, images_for)
+    if report:
+        write_report(report, results)
+    if as_json:
+        documents = list(map(_document, paths, results, comparison.p_values(results)))
+        say_json(documents if len(documents) > 1 else documents[0])
+    elif len(results) == 1:
+        _say_result(paths[0], results[0])
+    else:
+        _say_comparison(results)
     if report:
         notice(f"Wrote the report to {report}.")
 
 
-def _class_table(result: Evaluation) -> str:
-    def percent(share: float | None) -> str:
-        return "-" if share is None else f"{share:.2%}"
+def _short_names(paths: tuple[Path, ...]) -> list[str]:
+    """As little of each path's end as tells them apart."""
+    depth = 1
+    while len({path.parts[-depth:] for path in paths}) < len(set(paths)):
+        depth += 1
+    return [str(Path(*path.parts[-depth:])) for path in paths]
 
+
+def _document(path: Path, result: Result, p_value: float | None) -> dict[str, Any]:
+    return {
+        "model": str(path),
+        "data": result.scored.data.source,
+        "scored": result.scored.description,
+        **asdict(result.evaluation),
+        "confusion": result.evaluation.confusion.tolist(),
+        "thresholds": [asdict(each) for each in result.thresholds],
+        "settings": result.model.settings,
+        "weights": weight_count(result.model),
+        "p_value": p_value,
+    }
+
+
+def _say_result(path: Path, result: Result) -> None:
+    figures, scored = result.evaluation, result.scored
+    settings = (f"{name} {value}" for name, value in settings_in_use(result.model).items())
+    # No-break spaces keep each setting on one line.
+    joined = ", ".join(printable(each).replace(" ", "\xa0") for each in settings)
+    interval = "95% interval {:.2%} to {:.2%}".format(*figures.accuracy_interval)
+    say(f"Model     {path}")
+    say(_wrapped(f"Settings  {joined}", indent=10).replace("\xa0", " "))
+    say(f"Data      {scored.data.source}: {figures.count:,} {scored.description}")
+    say(f"Loss      {figures.loss:.4f}")
+    say(f"Accuracy  {figures.accuracy:.2%} ({interval}), {figures.wrong:,} wrong")
+    say(f"\n{_threshold_table(result)}\n\n{_class_table(figures)}\n")
+    many = len(figures.classes) > MOST_MATRIX_CLASSES
+    say(_commonest_confusions(figures) if many else _matrix(figures))
+
+
+def _say_comparison(results: list[Result]) -> None:
+    """A line for each model if that fits the terminal, and otherwise a column for each."""
+    scored = comparison.scored_on(results)
+    say(f"Data  {scored.data.source}: {len(scored.data):,} {scored.description}\n")
+    rows = (map(printable, row) for row in comparison.comparison_rows(results))
+    heads, *columns = zip(*rows, strict=True)
+    tables = [table([heads, *columns])]
+    at_once = len(columns)
+    while at_once and max(map(len, "\n".join(tables).splitlines())) > _width():
+        groups = (columns[start : start + at_once] for start in range(0, len(columns), at_once))
+        tables = [table(list(zip(heads, *group, strict=True))) for group in groups]
+        at_once -= 1
+    say("\n\n".join([*tables, _wrapped(comparison.VERDICT_NOTE)]))
+
+
+def _width() -> int:
+    return shutil.get_terminal_size().columns
+
+
+def _wrapped(text: str, indent: int = 0) -> str:
+    return textwrap.fill(text, _width(), subsequent_indent=" " * indent, break_on_hyphens=False)
+
+
+def _threshold_table(result: Result) -> str:
+    rows = [
+        [
+            f"at least {each.min_confidence:g}",
+            f"{each.count:,}",
+            percent(each.count / result.evaluation.count),
+            percent(each.accuracy),
+            "what mnist-predict calls sure" if each.min_confidence == MIN_CONFIDENCE else "",
+        ]
+        for each in result.thresholds
+    ]
+    return table([["confidence", "images", "kept", "accuracy", ""], *rows])
+
+
+def _class_table(result: Evaluation) -> str:
     rows = [
         [printable(each.label), f"{each.count:,}", percent(each.precision), percent(each.recall)]
         for each in result.per_class

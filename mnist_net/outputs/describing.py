@@ -48,12 +48,22 @@ def curve_sources(model: Classifier) -> tuple[str, str]:
     return training, f"{'validation' if model.split.validation else held_out} images"
 
 
+def weight_count(model: Classifier) -> int:
+    return sum(array.size for array in model.net.params.values())
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.2%}"
+
+
 def _applicable(model: Classifier) -> dict[str, Any]:
     """The most telling first. A network trained by hand has only its width and activation."""
     given = model.settings
     settings = {name: given.get(name) for name in ("preset", "from")}
     settings |= {"train_size": model.train_size, "hidden": len(model.net.params["b1"])}
     settings |= {"activation": model.net.activation} | given
+    if given:  # a setting that is newer than the model was switched off
+        settings |= {name: value for name, value in NEUTRAL.items() if name not in given}
     idle = {name for name, needed in NEEDS.items() if not given.get(needed)}
     idle |= {"init", "init_std", "init_bias"} if given.get("from") else set()
     return {name: value for name, value in settings.items() if name not in idle}

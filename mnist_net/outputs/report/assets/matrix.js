@@ -1,4 +1,4 @@
-// The confusion matrix: shading, choosing a cell, and the arrow keys.
+// The confusion matrix: choosing a cell, and the arrow keys.
 "use strict";
 {
   const { classes, images } = JSON.parse(document.getElementById("cells-data").textContent);
@@ -29,10 +29,7 @@
 
   const mistakes = buttons.filter((button) => count(button) && !isRight(button));
   const worst = mistakes.reduce((a, b) => (count(b) > count(a) ? b : a), mistakes[0]);
-  for (const button of mistakes) {
-    button.style.setProperty("--heat", 0.12 + (0.88 * count(button)) / count(worst));
-  }
-  for (const button of buttons) button.classList.toggle("right", isRight(button) && count(button) > 0);
+  for (const button of buttons) Object.assign(button, { disabled: false, tabIndex: isMatrix ? -1 : 0 });
   if (buttons.length) choose(worst ?? buttons.find(count));
 
   area.addEventListener("click", (event) => {

@@ -1,18 +1,23 @@
 // The drawing pad: strokes in, the network's input and layers out.
 "use strict";
-let shown = null; // { pixels, hidden, probabilities } for what is on the pad
+let shown = null; // { pixels, hidden, confidences, none } for what is on the pad
 {
   const SUPERSAMPLING = 6;
   const MOST_BARS = 10;
+  const INK = [27, 32, 40];
+  const NONE = network.digits ? "not a digit" : "not a character";
   const [height, width] = network.shape;
+  const inkToPixel = (value) => (network.background === "light" ? 255 - value : value); // and back
+  const percent = (share) => `${(100 * share).toFixed(1)}%`;
   const byId = (id) => document.getElementById(id);
   const pad = byId("pad");
+  const pen = pad.width / 20;
   let strokes = [];
   let activePointer = null;
   let examplesShown = 0;
 
-  function trace(context, lineWidth, place) {
-    Object.assign(context, { lineWidth, lineCap: "round", lineJoin: "round", strokeStyle: "#1b2028" });
+  function trace(context, strokes, lineWidth, place = (point) => point) {
+    Object.assign(context, { lineWidth, lineCap: "round", lineJoin: "round", strokeStyle: `rgb(${INK})` });
     for (const stroke of strokes) {
       const points = stroke.map(place);
       context.beginPath();
@@ -23,10 +28,8 @@ let shown = null; // { pixels, hidden, probabilities } for what is on the pad
   }
 
   // Redraw the strokes with the training images' size and pen, centred on their centre of mass.
-  function inputPixels() {
-    const points = strokes.flat();
-    const [left, top] = [0, 1].map((axis) => points.reduce((a, p) => Math.min(a, p[axis]), Infinity));
-    const [right, bottom] = [0, 1].map((axis) => points.reduce((a, p) => Math.max(a, p[axis]), -Infinity));
+  function inputPixels(strokes) {
+    const { left, top, right, bottom } = bounds(strokes.flat());
     const fit = (side, extent) => Math.max(1, Math.min(network.box, side) - network.stroke) / Math.max(extent, 1);
     const scale = Math.min(fit(width, right - left), fit(height, bottom - top));
 
@@ -38,7 +41,7 @@ let shown = null; // { pixels, hidden, probabilities } for what is on the pad
     context.scale(SUPERSAMPLING, SUPERSAMPLING);
     const render = (dx, dy) => {
       context.clearRect(0, 0, width, height);
-      trace(context, network.stroke, ([x, y]) => [
+      trace(context, strokes, network.stroke, ([x, y]) => [
         (x - (left + right) / 2) * scale + width / 2 + dx,
         (y - (top + bottom) / 2) * scale + height / 2 + dy,
       ]);
@@ -61,13 +64,13 @@ let shown = null; // { pixels, hidden, probabilities } for what is on the pad
       shift(width, right - left, (i) => i % width),
       shift(height, bottom - top, (i) => Math.floor(i / width)),
     );
-    return Uint8ClampedArray.from(centred, (value) => (network.background === "light" ? 255 - value : value));
+    return Uint8ClampedArray.from(centred, inkToPixel);
   }
 
   function paint(canvas, values, colour) {
     const context = canvas.getContext("2d");
     const image = context.createImageData(canvas.width, canvas.height);
-    values.forEach((value, i) => image.data.set([...colour(value), 255], 4 * i));
+    values.forEach((value, i) => image.data.set(colour(value), 4 * i));
     context.putImageData(image, 0, 0);
   }
 
@@ -77,30 +80,62 @@ let shown = null; // { pixels, hidden, probabilities } for what is on the pad
     name.textContent = label;
     length.className = "bar";
     length.style.setProperty("--share", `${100 * (probability ?? 0)}%`);
-    figure.textContent = probability === undefined ? "–" : `${(100 * probability).toFixed(1)}%`;
+    figure.textContent = probability === undefined ? "–" : percent(probability);
     return item;
   }
 
-  function show(pixels) {
-    shown = pixels && { pixels, ...forward(pixels) };
-    const { hidden = [], probabilities = [] } = shown ?? {};
-    const brightest = hidden.reduce((a, b) => Math.max(a, b), 1);
-    paint(byId("input"), pixels ?? [], (value) => [value, value, value]);
-    paint(byId("hidden"), hidden, (value) => [150, 215, 255].map((top) => (top * value) / brightest));
+  // What to say, and why. `fault` is a reason, from the strokes alone, that this is no character.
+  function verdict(best, fault) {
+    if (fault) return [NONE, fault];
+    if (!shown) return ["?", ""];
+    const [label, confidence] = [network.classes[best], shown.confidences[best]];
+    if (confidence >= network.minConfidence) return [label, `${percent(confidence)} sure`];
+    if (shown.none > 0.5) return [NONE, `${percent(shown.none)} likely`];
+    return ["not sure", `perhaps ${label}, at ${percent(confidence)}`];
+  }
 
-    const ranked = [...network.classes.keys()].sort((a, b) => (shown ? probabilities[b] - probabilities[a] : 0));
-    byId("answer").textContent = shown ? network.classes[ranked[0]] : "?";
-    byId("certainty").textContent = shown ? `${(100 * probabilities[ranked[0]]).toFixed(1)}% sure` : "";
+  function show(pixels, fault = null) {
+    shown = pixels && { pixels, ...forward(pixels) };
+    const { hidden = [], confidences = [], none } = shown ?? {};
+    const brightest = hidden.reduce((a, b) => Math.max(a, b), 1);
+    paint(byId("input"), pixels ?? [], (value) => [value, value, value, 255]);
+    paint(byId("hidden"), hidden, (value) => [150, 215, 255, (255 * value) / brightest]);
+
+    const ranked = [...network.classes.keys()].sort((a, b) => (shown ? confidences[b] - confidences[a] : 0));
+    [byId("answer").textContent, byId("certainty").textContent] = verdict(ranked[0], fault);
+    byId("answer").classList.toggle("worded", byId("answer").textContent.length > 3);
     const listed = ranked.slice(0, MOST_BARS).sort((a, b) => a - b);
-    byId("bars").replaceChildren(...listed.map((k) => bar(network.classes[k], probabilities[k])));
+    const bars = listed.map((k) => bar(network.classes[k], fault ? undefined : confidences[k]));
+    if (network.rejects) bars.push(bar("none", fault ? undefined : none));
+    byId("bars").replaceChildren(...bars);
   }
 
   function redraw() {
     const context = pad.getContext("2d");
+    const meant = withoutTaps(strokes, pen);
     context.clearRect(0, 0, pad.width, pad.height);
-    trace(context, pad.width / 20, (point) => point);
+    context.globalAlpha = 0.2; // a tap that is ignored stays faint
+    trace(context, strokes, pen);
+    context.globalAlpha = 1;
+    trace(context, meant, pen);
     byId("pad-hint").hidden = strokes.length > 0;
-    show(strokes.length ? inputPixels() : null);
+    byId("truth").textContent = "";
+    if (strokes.length) show(inputPixels(meant), faultOf(meant, pen, network.digits));
+    else show(null);
+  }
+
+  function showExample() {
+    const [text, label] = network.examples[examplesShown++ % network.examples.length];
+    const pixels = decodeBytes(text);
+    const small = Object.assign(document.createElement("canvas"), { width, height });
+    const scale = pad.width / Math.max(width, height);
+    const [across, down] = [width * scale, height * scale];
+    replaceStrokes([]);
+    paint(small, pixels, (value) => [...INK, inkToPixel(value)]);
+    pad.getContext("2d").drawImage(small, (pad.width - across) / 2, (pad.height - down) / 2, across, down);
+    byId("pad-hint").hidden = true;
+    byId("truth").textContent = `True label: ${network.classes[label]}`;
+    show(pixels);
   }
 
   function extend(event) {
@@ -118,7 +153,7 @@ let shown = null; // { pixels, hidden, probabilities } for what is on the pad
   }
 
   pad.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0 || activePointer !== null) return; // a resting palm draws nothing
+    if (event.button !== 0 || activePointer !== null) return; // a second finger draws nothing
     activePointer = event.pointerId;
     pad.setPointerCapture(activePointer);
     strokes.push([]);
@@ -127,15 +162,15 @@ let shown = null; // { pixels, hidden, probabilities } for what is on the pad
   pad.addEventListener("pointermove", (event) => {
     if (event.pointerId === activePointer) extend(event);
   });
-  pad.addEventListener("lostpointercapture", () => (activePointer = null));
+  pad.addEventListener("lostpointercapture", (event) => {
+    if (event.pointerId === activePointer) activePointer = null;
+  });
   byId("clear").addEventListener("click", () => replaceStrokes([]));
   byId("undo").addEventListener("click", () => replaceStrokes(strokes.slice(0, -1)));
-  byId("example").addEventListener("click", () => {
-    replaceStrokes([]);
-    show(decodeBytes(network.examples[examplesShown++ % network.examples.length]));
-  });
+  byId("example").addEventListener("click", showExample);
 
-  byId("hidden").width = Math.ceil(Math.sqrt(params.b1.length));
-  byId("hidden").height = Math.ceil(params.b1.length / byId("hidden").width);
+  const units = network.layers[0].bias.length;
+  byId("hidden").width = Math.ceil(Math.sqrt(units));
+  byId("hidden").height = Math.ceil(units / byId("hidden").width);
   redraw();
 }
