@@ -109,8 +109,8 @@ def _say_comparison(results: list[Result]) -> None:
     """A line for each model if that fits the terminal, and otherwise a column for each."""
     scored = comparison.scored_on(results)
     say(f"Data  {scored.data.source}: {len(scored.data):,} {scored.description}\n")
-    rows = (map(printable, row) for row in comparison.comparison_rows(results))
-    heads, *columns = zip(*rows, strict=True)
+    rows = comparison.figure_rows(results) + comparison.setting_rows(results)
+    heads, *columns = zip(*(map(printable, row) for row in rows), strict=True)
     tables = [table([heads, *columns])]
     at_once = len(columns)
     while at_once and max(map(len, "\n".join(tables).splitlines())) > _width():

@@ -101,8 +101,8 @@ def p_values(results: Sequence[Result]) -> list[float | None]:
     return [None if each is best else mcnemar(each.right, best.right) for each in results]
 
 
-def comparison_rows(results: Sequence[Result]) -> list[list[str]]:
-    """A row for each figure and each setting that differs, with a column for each model."""
+def figure_rows(results: Sequence[Result]) -> list[list[str]]:
+    """A row for each figure, with a column for each model."""
     scores, chances = [each.evaluation for each in results], p_values(results)
     top = max(each.accuracy for each in scores)
     rows = {
@@ -117,8 +117,11 @@ def comparison_rows(results: Sequence[Result]) -> list[list[str]]:
             for p in chances
         ],
     }
-    settings = differing_settings([each.model for each in results])
-    return [[name, *row] for name, row in [*rows.items(), *settings.items()]]
+    return [[name, *row] for name, row in rows.items()]
+
+
+def setting_rows(results: Sequence[Result]) -> list[list[str]]:
+    return [[name, *row] for name, row in differing_settings([r.model for r in results]).items()]
 
 
 def scored_on(results: Sequence[Result]) -> Scored:

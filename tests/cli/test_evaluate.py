@@ -37,7 +37,8 @@ def own(mnist):
     return saved_set("own.npz", mnist.test.take(slice(2000, 3000)))
 
 
-def test_gaps_are_judged_by_mcnemars_test(few, unseen):
+def test_gaps_are_judged_by_mcnemars_test(few, unseen, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
     paths = [trained("a.npz", few, hidden=3), trained("b.npz", few), trained("c.npz", few, lr=3.0)]
     found = run_json("eval", *paths, *unseen)
     for path, document in zip(paths, found, strict=True):

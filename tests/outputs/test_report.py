@@ -299,12 +299,14 @@ def test_a_comparison_overlays_the_curves(report, model, relu_model, few_npz):
     assert page.locator("#results thead th").all_inner_texts()[1:] == [
         "model.npz", "<i>.npz", "h.npz"
     ]  # fmt: skip
-    assert HOSTILE[2] in page.inner_text("#results")
+    assert HOSTILE[2] in page.inner_text("#settings")
     assert page.locator(".legend b").all_inner_texts() == ["model.npz", "<i>.npz"]
     assert "h.npz has no record" in page.inner_text("main")
     for chart in page.locator(".chart").all():
         lines = chart.locator("g > path[style*='--series']")
-        assert len(set(lines.evaluate_all("all => all.map((p) => getComputedStyle(p).stroke)"))) == 2
+        assert (
+            len(set(lines.evaluate_all("all => all.map((p) => getComputedStyle(p).stroke)"))) == 2
+        )
         assert lines.count() == 4
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
