@@ -48,6 +48,11 @@ def curve_sources(model: Classifier) -> tuple[str, str]:
     return training, f"{'validation' if model.split.validation else held_out} images"
 
 
+def went_on(model: Classifier) -> bool:
+    """Whether training began from another model's weights."""
+    return bool(model.settings.keys() & {"from", "first_run"})
+
+
 def weight_count(model: Classifier) -> int:
     return sum(array.size for array in model.net.params.values())
 
@@ -65,7 +70,8 @@ def _applicable(model: Classifier) -> dict[str, Any]:
     if given:  # a setting that is newer than the model was switched off
         settings |= {name: value for name, value in NEUTRAL.items() if name not in given}
     idle = {name for name, needed in NEEDS.items() if not given.get(needed)}
-    idle |= {"init", "init_std", "init_bias"} if given.get("from") else set()
+    if went_on(model):
+        idle |= {"init", "init_std", "init_bias", "first_run"}
     return {name: value for name, value in settings.items() if name not in idle}
 
 

@@ -43,7 +43,7 @@ NOT_DIGITS = {
     "dash": [[(0, 70), (120, 66)]],
 }
 PHONE = {"width": 360, "height": 700}
-SIDEWAYS = {"width": 700, "height": 330}
+SIDEWAYS = {"width": 640, "height": 320}
 
 HOSTILE = [
     "</script><script>window.hit=1</script>",
@@ -251,12 +251,13 @@ def test_a_named_set_gives_its_name_classes_and_credit(report, model, few, monke
 
 
 def test_an_adapted_model_names_its_parent_and_its_curves_images(report, model, few_npz):
-    settings = model.settings | {"from": "base.npz"}
+    settings = model.settings | {"from": "base.npz", "first_run": {"lr": 1}, "interrupted": True}
     page = report(replace(model, settings=settings, train_size=50), *few_npz)
     assert "went on from base.npz, a model of MNIST" in page.inner_text(".lede")
     assert "50 images" in page.inner_text(".lede")
     assert "not from the 300 test images" in page.inner_text("#other-images")
-    assert "init" not in page.inner_text(".settings")
+    assert "stopped after epoch" in page.inner_text(".lede")
+    assert not any(word in page.inner_text(".settings") for word in ("init", "first"))
 
 
 def test_old_and_hand_trained_models_claim_only_what_they_record(report, model, few_npz):
