@@ -235,6 +235,10 @@ def test_the_page_says_what_was_learned_scored_and_confused(report, model, mnist
     assert page.locator(".matrix .axis").all_inner_texts() == ["predicted", "true"]
     true, said, count = mnist_net.evaluate(model, mnist).commonest_confusions(1)[0]
     assert f"{true} read as {said}, in {count} images" in page.inner_text("#most-confused")
+    confidences = model.confidences(mnist.test.images)
+    row = (confidences.max(axis=1) * (confidences.argmax(axis=1) != mnist.test.labels)).argmax()
+    surest = f"{mnist.test.labels[row]} read as {confidences[row].argmax()}"
+    assert page.inner_text("#mistakes figcaption") == f"{surest}\n{confidences[row].max():.1%}"
     kept = {t["min_confidence"]: t["count"] for t in run_json("eval", "model.npz")["thresholds"]}
     assert f"{kept[MIN_CONFIDENCE]:,}" in page.inner_text("#thresholds .marked")
 
@@ -248,6 +252,8 @@ def test_a_named_set_gives_its_name_classes_and_credit(report, model, few, monke
     assert "t10k" not in page.inner_text("body")
     assert "Sneaker" in page.inner_text(".matrix")
     assert entry.credit in page.inner_text("footer")
+    page.set_viewport_size(PHONE)
+    assert page.locator("#confusion").evaluate("box => box.scrollWidth - box.clientWidth") == 0
 
 
 def test_an_adapted_model_names_its_parent_and_its_curves_images(report, model, few_npz):

@@ -79,6 +79,8 @@ def _details(result: Result) -> dict[str, Any]:
     model, data, figures = result.model, result.scored.data, result.evaluation
     commonest = figures.commonest_confusions(LISTED_CONFUSIONS)
     many = len(model.classes) > MOST_MATRIX_CLASSES
+    wrong = np.flatnonzero(~result.right)
+    surest = wrong[np.argsort(-result.confidence[wrong], kind="stable")].tolist()
     has_pad = model.preparation.handwriting and model.net.activation in PAD_ACTIVATIONS
     return {
         "result": result,
@@ -87,23 +89,10 @@ def _details(result: Result) -> dict[str, Any]:
         "confusion": None if many else figures.confusion.tolist(),
         "commonest": commonest,
         "cell_images": _cell_images(data, result.said, commonest if many else None),
-        "mistakes": _mistakes(result),
+        "mistakes": [(row, image_url(data.images[row])) for row in surest[:MISTAKES]],
         "units": _units(model),
         "network": pad_data(model, data) if has_pad else None,
     }
-
-
-def _mistakes(result: Result) -> list[dict[str, Any]]:
-    data, wrong = result.scored.data, np.flatnonzero(~result.right)
-    return [
-        {
-            "url": image_url(data.images[row]),
-            "true": data.classes[data.labels[row]],
-            "said": data.classes[result.said[row]],
-            "confidence": float(result.confidence[row]),
-        }
-        for row in wrong[np.argsort(-result.confidence[wrong], kind="stable")[:MISTAKES]]
-    ]
 
 
 def _cell_images(
