@@ -1,6 +1,7 @@
 """Writing files so that a failure never costs the user one."""
 
 import errno
+import glob
 import os
 from collections.abc import Callable, Iterable, Mapping
 from itertools import count
@@ -37,24 +38,29 @@ def write_atomically(contents: Mapping[Path, bytes], durable: bool = True) -> No
                 temporary.unlink()
 
 
+def write_new(path: Path, content: bytes) -> bool:
+    """Write `path` unless it exists, or another run is writing it this way. Say which."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    claim = path.with_name(f".{path.name}.claim")
+    try:
+        claim.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    try:
+        if free := not os.path.lexists(path):
+            write_atomically({path: content})
+    finally:
+        claim.unlink()
+    return free
+
+
 def write_numbered(folder: Path, stem: str, suffix: str, content: bytes) -> Path:
     """Write the next of stem-001, stem-002, ... without replacing any, even in a race."""
-    folder.mkdir(parents=True, exist_ok=True)
-    numbers = (path.stem.removeprefix(f"{stem}-") for path in folder.glob(f"{stem}-*{suffix}"))
-    for number in count(max((int(n) for n in numbers if n.isdecimal()), default=0) + 1):
-        path = folder / f"{stem}-{number:03}{suffix}"
-        claim = folder / f".{path.name}.claim"
-        try:
-            claim.touch(exist_ok=False)
-        except FileExistsError:
-            continue
-        try:
-            if not path.exists():
-                write_atomically({path: content})
-                break
-        finally:
-            claim.unlink()
-    return path
+    earlier = folder.glob(f"{glob.escape(stem)}-*{suffix}")
+    numbers = (path.stem.removeprefix(f"{stem}-") for path in earlier)
+    start = max((int(n) for n in numbers if n.isdecimal()), default=0) + 1
+    paths = (folder / f"{stem}-{number:03}{suffix}" for number in count(start))
+    return next(path for path in paths if write_new(path, content))
 
 
 def checked_output(path: PathLike, kind: str, is_own_kind: Callable[[Path], bool]) -> Path:

@@ -1,6 +1,6 @@
 """The data and the model that a command's options select."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +33,8 @@ class DataChoice:
         choice = cls(**{field.name: options.pop(field.name) for field in fields(cls)})
         if choice.data and (choice.dataset or choice.data_dir or choice.mirrors):
             raise click.UsageError("--data cannot go with --dataset, --data-dir or --mirror.")
-        if choice.labels and not choice.data:
-            raise click.UsageError("--labels needs --data.")
+        if choice.labels and len(choice.data) != 1:
+            raise click.UsageError("--labels needs --data, given once.")
         return choice
 
     @property
@@ -49,22 +49,39 @@ class DataChoice:
         bar: OnProgress | None = progress,
     ) -> Splits:
         if self.data:
-            return load_data(
-                self.data[-1], test_data, handwriting=handwriting, seed=seed, on_progress=bar
-            )
+            return self._own(test_data, seed, bar, handwriting=handwriting)
         name = self.dataset or DEFAULT_DATASET
-        data = load_dataset(name, self.data_dir, self.mirrors, bar, handwriting=handwriting)
+        return load_dataset(
+            name, self.data_dir, self.mirrors, bar, handwriting=handwriting, test_path=test_data
+        )
+
+    def to_adapt(
+        self,
+        model: Classifier,
+        test_data: Path | None = None,
+        seed: int = DEFAULT_SEED,
+        bar: OnProgress | None = progress,
+    ) -> Splits:
+        """Data to train `model` further on: the user's, or else the model's own named set."""
+        if self.data:
+            return self._own(test_data, seed, bar, like=model)
+        if not (name := self.dataset or model.dataset):
+            raise click.UsageError("The model was trained on your own data. Give it with --data.")
+        data = model.conform(load_dataset(name, self.data_dir, self.mirrors, bar))
         if test_data:
-            return data.with_test(load_test_data(test_data, data.preparation, bar))
+            return replace(data, test=load_test_data([test_data], model, on_progress=bar))
         return data
 
     def to_score(self, model: Classifier) -> Scored | None:
         """The images to score a model on. None if there is no default."""
         if self.data:
-            return model.unseen_part(load_test_data(self.data[-1], model.preparation, progress))
+            return model.unseen_part(load_test_data(self.data, model, self.labels, progress))
         if name := self.dataset or model.dataset:
             return model.unseen_part(load_test_set(name, self.data_dir, self.mirrors, progress))
         return None
+
+    def _own(self, test: Path | None, seed: int, bar: OnProgress | None, **how: Any) -> Splits:
+        return load_data(self.data, test, labels=self.labels, seed=seed, on_progress=bar, **how)
 
 
 def open_model(path: Path | None) -> tuple[Classifier, Path]:

@@ -1,169 +1,158 @@
-"""Reading a user's own file or folder, whatever its format. It is never written to."""
+"""Reading a user's own files and folders, whatever their format. They are never written to."""
 
 import logging
-from collections.abc import Callable
+import os
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
-from ..errors import DataError, about
+from ..errors import DataError, SettingsError
 from ..files import PathLike
-from ..pictures.preparation import Preparation, border, measure_preparation
-from .dataset import Dataset, OnProgress, with_shape
-from .readers.csv.rows import read_csv
-from .readers.folders import (
-    idx_parts,
-    is_picture,
-    labels_beside,
-    picture_folders,
-    picture_parts,
-    pictures_in,
-    table_parts,
-)
-from .readers.idx import is_idx, read_idx_pair
-from .readers.npz import npz_parts, read_npy
-from .readers.streams import first_bytes
-from .splits import Splits
+from ..pictures.preparation import Preparation, measure_preparation
+from .dataset import Dataset, OnProgress, joined, no_labels
+from .door import Levels, Model, admitted, stretched
+from .named.catalogue import CATALOGUE
+from .named.recognise import recognised
+from .pairing import Part, Parts, find_parts
+from .parts import Judge, Paired, Reader
+from .readers.streams import format_of
+from .seen import HoldOut
+from .splits import Splits, divided
 
 log = logging.getLogger(__name__)
 
-Item = TypeVar("Item")
-Parts = dict[str, Callable[[], Dataset]]  # a reader for each of "train", "test" and "all"
+Paths = PathLike | Sequence[PathLike]
 
 
 def load_data(
-    path: PathLike,
+    path: Paths,
     test_path: PathLike | None = None,
     *,
+    labels: PathLike | None = None,
     handwriting: bool | None = None,
     seed: int = 0,
+    like: Model | None = None,
     on_progress: OnProgress | None = None,
 ) -> Splits:
-    """Data to train on. If there is no test set, a seeded share is held out."""
-    path = Path(path)
-    preparation = None
-    parts = array_parts(path)
-    if not parts:
-        from ..pictures.sets import choose_preparation
+    """Data to train on, or to train the model `like` further on. Several paths are joined.
 
-        roots = _picture_roots(path)
-        paths = pictures_in(roots.get("train") or _first(roots))
-        labels = np.unique([str(path.parent) for path in paths], return_inverse=True)[1]
-        preparation = choose_preparation(paths, labels, handwriting)
-        parts = _picture_readers(roots, preparation, on_progress)
-    if parts.keys() == {"test"} and path.is_dir():
-        raise DataError(f"{path} has test images but no training images. Add the training files.")
-
-    train = upright((parts.get("train") or parts.get("all") or parts["test"])())
-    preparation = preparation or measure_preparation(train.images, handwriting)
-    test = None
+    If there is no test set, a seeded share is held out.
+    """
+    found = _find(path, labels, test_beside=test_path is None)
+    for place, parts in found.items():
+        if parts.keys() == {"test"} and place.is_dir():
+            raise DataError("this has test images but no training images. Add those.", place)
+    reader = _reader_for(like, on_progress) if like else Reader(on_progress=on_progress)
+    training = [reader.paired(part) for parts in found.values() for part in _training(parts)]
+    if like:
+        sets = [recognised(reader.dataset(each)) for each in training]
+        train, preparation = joined([like.conform(each) for each in sets]), like.preparation
+    else:
+        train, preparation = _training_set(training, reader, handwriting)
+    reader = replace(reader, preparation=preparation, classes=train.classes)
     if test_path is not None:
-        test = load_test_data(test_path, preparation, on_progress)
-    elif "test" in parts and len(parts) > 1:
-        test = upright(parts["test"]())
-        if not test.classes and not is_idx_file(Path(test.source)):
-            log.warning("%s has no test labels, so it is not used.", test.source)
-            test = None
-    return Splits.of(train, test, preparation=preparation, seed=seed)
+        tests = read_test_sets(test_path, reader)
+    else:
+        tests = [test for parts in found.values() for test in _own_tests(parts, reader)]
+    beside = any(p.is_file() and t.path != p for p in found for t in found[p].get("test", []))
+    split = HoldOut(seed, test_beside=beside)
+    return divided(train, tests, preparation, split, like, in_place=True)
 
 
 def load_test_data(
-    path: PathLike, preparation: Preparation, on_progress: OnProgress | None = None
+    path: Paths, model: Model, labels: PathLike | None = None, on_progress: OnProgress | None = None
 ) -> Dataset:
-    """The test part of a file or folder, or all of it if it has no such part."""
-    path = Path(path)
-    parts = array_parts(path, preparation.shape[0] * preparation.shape[1])
-    parts = parts or _picture_readers(_picture_roots(path), preparation, on_progress)
-    data = read_test_part(parts)
-    if not data.classes and "train" in parts and "test" in parts:  # as load_data held a share out
-        data = parts["train"]() if not is_idx_file(Path(data.source)) else data
-    return same_polarity(upright(data), preparation)
+    """Labelled images to score `model` on, through its door."""
+    sets = read_test_sets(path, _reader_for(model, on_progress), labels, model.split.test_beside)
+    return joined([model.conform(each) for each in sets])
 
 
-def load_unlabelled(path: Path, preparation: Preparation) -> Dataset:
-    """The images of a data file or folder, to be labelled."""
-    shape = preparation.shape
-    parts = array_parts(path, shape[0] * shape[1])
-    if not parts:
-        raise DataError("the folder holds no pictures or data files.", path)
-    data = same_polarity(upright(read_test_part(parts)), preparation)
-    images = data.images
-    if (len(images), images[0].size) == shape:  # the rows of one image
-        images = images.reshape(1, *shape)
-    return replace(data, images=with_shape(images, shape))
+def read_test_sets(
+    path: Paths, reader: Reader, labels: PathLike | None = None, test_beside: bool = False
+) -> list[Dataset]:
+    """The test part of each file or folder, or all of it if it has no such part."""
+    sets: list[Dataset] = []
+    for parts in _find(path, labels, test_beside).values():
+        whole = (recognised(reader.dataset(reader.paired(part))) for part in _training(parts))
+        sets += _own_tests(parts, reader) or whole
+    for each in sets:
+        each.require_labels()
+    return sets
 
 
-def read_test_part(parts: Parts) -> Dataset:
-    """The test part, or else the first."""
-    return (parts.get("test") or _first(parts))()
+def load_unlabelled(path: Path, preparation: Preparation, judge: Judge | None = None) -> Dataset:
+    """The images of a data file or folder, for `Classifier.conform`. Labels are not read."""
+    reader, parts = Reader(preparation, judge=judge, wants_labels=False), find_parts(path)
+    data = joined([reader.dataset(reader.paired(p)) for p in parts.get("test") or _training(parts)])
+    if (len(data), data.images[0].size) == preparation.shape:  # the rows of one image
+        return replace(data, images=data.images.reshape(1, *preparation.shape), ids=None)
+    return data
 
 
-def array_parts(path: Path, model_pixels: int | None = None) -> Parts:
-    """Readers for IDX, CSV and NumPy data. A folder with none of them gives none."""
-    if path.is_dir():
-        if pairs := idx_parts(path):
-            return {part: partial(read_idx_pair, *pair) for part, pair in pairs.items()}
-        if len(picture_folders(path)) > 1:
-            return {}
-        tables = {p: array_parts(file, model_pixels) for p, file in table_parts(path).items()}
-        return tables.get("all") or {part: _first(inner) for part, inner in tables.items()}
-    if not path.is_file():
-        problem = "is not a regular file" if path.exists() else "does not exist"
-        raise DataError(f"this {problem}. Give a data file or folder.", path)
-    with about(path):
-        start = first_bytes(path)
-    if is_idx(start):
-        return {"all": partial(read_idx_pair, path, labels_beside(path))}
-    if start.startswith(b"PK"):
-        return npz_parts(path)
-    if start.startswith(b"\x93NUMPY"):
-        return {"all": partial(read_npy, path)}
-    if is_picture(path):
-        raise DataError(f"{path} is one picture. Give a folder with a subfolder for each class.")
-    return {"all": partial(read_csv, path, model_pixels)}
+def _find(
+    path: Paths, labels: PathLike | None = None, test_beside: bool = False
+) -> dict[Path, Parts]:
+    paths = [Path(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
+    if not paths or (labels is not None and len(paths) > 1):
+        raise SettingsError("Give one path with labels, and one or more without.")
+    own = None if labels is None else Path(labels)
+    return {each: find_parts(each, own, test_beside) for each in paths}
 
 
-def is_idx_file(path: Path) -> bool:
-    return path.is_file() and is_idx(first_bytes(path))
+def _training(parts: Parts) -> list[Part]:
+    return parts.get("train") or parts.get("all") or parts["test"]
 
 
-def _picture_roots(folder: Path) -> dict[str, Path]:
-    if roots := picture_parts(folder):
-        return roots
-    raise DataError(f"{folder} holds no IDX files, CSV or .npz files, or pictures.")
+def _own_tests(parts: Parts, reader: Reader) -> list[Dataset]:
+    """The labelled test part of a set that also has a training part."""
+    tests = parts.get("test", []) if len(parts) > 1 else []
+    if not (found := [reader.paired(part) for part in tests]):
+        return []
+    # Competitions keep their test labels back. With IDX, a file has been lost.
+    if not found[0].classes and (tests[0].path.is_dir() or format_of(tests[0].path) != "idx"):
+        log.warning("%s has no test labels, so it is not used.", found[0].source)
+        return []
+    return [recognised(reader.dataset(each)) for each in found]
 
 
-def _picture_readers(
-    roots: dict[str, Path], preparation: Preparation, on_progress: OnProgress | None
-) -> Parts:
-    from .readers.picture_folder import read_picture_set  # needs Pillow
-
-    return {p: partial(read_picture_set, r, preparation, on_progress) for p, r in roots.items()}
+def _reader_for(model: Model, on_progress: OnProgress | None) -> Reader:
+    judge = model.confidences if model.rejects else None
+    return Reader(model.preparation, model.classes, judge, on_progress)
 
 
-def upright(data: Dataset) -> Dataset:
-    path = Path(data.source)
-    emnist = path.name.lower().startswith(("emnist-", "emnist_")) and ".np" not in path.suffix
-    if not (emnist and path.is_file() and data.images.shape[1:] == (28, 28)):
-        return data
-    log.warning("%s: EMNIST stores its images transposed, so they were turned upright.", path.name)
-    return replace(data, images=np.ascontiguousarray(data.images.swapaxes(1, 2)))
+def _training_set(
+    found: list[Paired], reader: Reader, handwriting: bool | None
+) -> tuple[Dataset, Preparation]:
+    """The first set decides how the images look, and the others are made to match it."""
+    if isinstance(found[0].images, list):
+        reader = replace(reader, preparation=_for_pictures(found, handwriting))
+    first = reader.dataset(found.pop(0))
+    first.require_labels()
+    first = stretched(first if found else recognised(first, to_train=True), in_place=True)
+    if first.name and handwriting is None:
+        handwriting = CATALOGUE[first.name].handwriting
+    preparation = reader.preparation or measure_preparation(first.images, handwriting)
+    sets, reader = [first], replace(reader, preparation=preparation)
+    while found:
+        data = reader.dataset(found.pop(0))
+        # A class of its own may really be darker, or have another background.
+        alike = preparation.handwriting or set(data.classes) <= set(first.classes)
+        levels = Levels.of(first) if alike else Levels(first.white)
+        sets.append(admitted(data, preparation.shape, levels))
+    train = joined(sets)
+    if len(sets) > 1 and not train.from_pictures:
+        preparation = measure_preparation(train.images, handwriting)
+    return train, preparation
 
 
-def same_polarity(data: Dataset, preparation: Preparation) -> Dataset:
-    """Invert handwriting whose paper is the opposite of what the model was trained on."""
-    shade = np.median(border(data.images[:: 1 + len(data) // 200]))
-    opposite = shade < 64 if preparation.background == "light" else shade > 191
-    if not (preparation.handwriting and opposite):
-        return data
-    log.warning(
-        "%s: inverted, as the model reads a %s background.", data.source, preparation.background
-    )
-    return replace(data, images=255 - data.images)
+def _for_pictures(found: list[Paired], handwriting: bool | None) -> Preparation:
+    from ..pictures.sets import choose_preparation  # needs the pictures extra
 
-
-def _first(parts: dict[str, Item]) -> Item:
-    return next(iter(parts.values()))
+    sets = [each for each in found if isinstance(each.images, list)]
+    if unlabelled := [each.source for each in sets if not each.classes]:
+        raise no_labels(unlabelled[0])
+    names = [each.classes[label] for each in sets for label in each.labels]
+    sources = [source for each in sets for source in each.images]
+    return choose_preparation(sources, np.unique(names, return_inverse=True)[1], handwriting)

@@ -1,4 +1,4 @@
-"""Numbers of any type to uint8 images, whether they run from 0 to 255 or from 0 to 1."""
+"""Numbers of any type to uint8 images, whether they run 0 to 255, 0 to 1 or -1 to 1."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,14 @@ Pixels = NDArray[np.uint8]
 BLOCK_PIXELS = 1 << 20
 ROUNDING = 1e-3  # how far float arithmetic may carry a value past either end of its scale
 LUMA = (0.299, 0.587, 0.114)
-_SCALES = "Pixels must run from 0 to 255, or all from 0 to 1."
+CHANNELS = (1, 3)
+LEAST_PIXELS = 64  # a shorter row may well be measurements
+LEAST_SHADES = 8  # rounding to fewer would erase an image
+BYTES, UNIT, SIGNED = (0, 255), (0, 1), (-1, 1)
+_SCALES = (
+    "Pixels must run from 0 to 255, or all from 0 to 1 or from -1 to 1. "
+    "For other features, use the estimator, mnist_net.estimator.TwoLayerClassifier."
+)
 
 
 class PixelCollector:
@@ -23,87 +30,113 @@ class PixelCollector:
     def __init__(self, unit: str) -> None:
         self.unit = unit  # what messages call a row: "line" or "image"
         self.stored = bytearray()  # grows in place, where joining arrays would need a copy
-        self.stretched: list[slice] = []  # blocks within 0-1, stored times 255
-        self.peak = 0.0
-        self.peak_place = 0
-        self.has_fractions = False
-        # For rows that show their scale: how many did, and the first one's place and top value.
-        self.shown: dict[int, tuple[int, int, float]] = {}
+        self.unit_blocks: list[slice] = []  # those within 0-1, stored times 255
+        self.count = 0
+        # For rows that show their scale: how many did, and the first one's place and value.
+        self.shown: dict[tuple[int, int], tuple[int, int, float]] = {}
+        self.lowest = 0.0
+        self.peaks: Any = 0  # of each column
+        self.fractions: Any = 0  # how many each column has
 
     def add(self, rows: NDArray[Any], places: Sequence[int]) -> None:
         """Add (n, D) values; `places` numbers the rows for messages."""
         low, high = rows.min(axis=1), rows.max(axis=1)
-        if not (good := (low >= -ROUNDING) & (high <= 255 + ROUNDING)).all():
+        if not (good := (low >= -1 - ROUNDING) & (high <= 255 + ROUNDING)).all():
             row = int(good.argmin())
-            value = low[row] if low[row] < 0 else high[row]
-            raise DataError(f"{self.unit} {places[row]} has the pixel value {value:g}. {_SCALES}")
+            raise self._stray(places[row], low[row] if low[row] < 0 else high[row])
 
-        above_one = high > 1 + ROUNDING
-        self._count(255, above_one, places, high)
+        above_one, negative = high > 1 + ROUNDING, low < -ROUNDING
+        self._note(BYTES, above_one, places, high)
+        self._note(SIGNED, negative, places, low)
         if rows.dtype.kind == "f":
-            fractional = (np.abs(rows - np.rint(rows)) > ROUNDING).any(axis=1)
-            self._count(1, fractional & ~above_one, places, high)
-            self.has_fractions |= bool(fractional.any())
-        if high.max() > self.peak:
-            self.peak, self.peak_place = float(high.max()), places[int(high.argmax())]
+            fractional = np.abs(rows - np.rint(rows)) > ROUNDING
+            self._note(UNIT, fractional.any(axis=1) & ~above_one, places, high)
+            self.fractions += fractional.sum(axis=0, dtype=np.int32)
+            self.peaks = np.maximum(self.peaks, rows.max(axis=0))
+        self.count, self.lowest = self.count + len(rows), min(self.lowest, float(low.min()))
 
-        if not above_one.any():
-            self.stretched.append(slice(len(self.stored), len(self.stored) + rows.size))
+        if negative.any():
+            rows = (rows.astype(np.float32) + 1) * 127.5
+        elif not above_one.any():
+            self.unit_blocks.append(slice(len(self.stored), len(self.stored) + rows.size))
             rows = rows.astype(np.float32) * 255
         whole = np.rint(rows) if rows.dtype.kind == "f" else rows
         self.stored += np.ascontiguousarray(whole, np.uint8).data
 
     def finish(self) -> Pixels:
         """All the values as bytes, in one flat array."""
-        if len(self.shown) == 2:
-            _, place, value = min(self.shown.values())
-            raise DataError(
-                f"{self.unit} {place} peaks at {value:g}, on another scale than the rest. {_SCALES}"
-            )
         pixels = np.frombuffer(self.stored, np.uint8)
-        if 255 in self.shown:
-            if self.has_fractions and self.peak < 8:  # rounding these would erase the images
+        if SIGNED in self.shown:
+            count, place, value = self.shown[SIGNED]
+            if BYTES in self.shown or count <= self.count / 2 or self.lowest > -0.9:
+                raise self._stray(place, value)
+            for block in self.unit_blocks:
+                pixels[block] = pixels[block] // 2 + 128
+        elif BYTES in self.shown:
+            if UNIT in self.shown:
+                _, place, value = min(self.shown.values())
                 raise DataError(
-                    f"{self.unit} {self.peak_place} has the pixel value {self.peak:g}. {_SCALES}"
+                    f"{self.unit} {place} peaks at {value:g}, on another scale than the rest. "
+                    + _SCALES
                 )
-            for block in self.stretched:
+            if np.any(self.fractions) and self._are_measurements():
+                raise DataError(f"these are not pixels, and rounding would spoil them. {_SCALES}")
+            for block in self.unit_blocks:
                 pixels[block] //= 255
         return pixels
 
-    def _count(
-        self, scale: int, rows: NDArray[np.bool_], places: Sequence[int], high: NDArray[Any]
+    def _are_measurements(self) -> bool:
+        """Resized images have fractions too, but are long, bright rows that lose little."""
+        width, peak = len(self.peaks), self.peaks.max()
+        erased = ((self.peaks <= 2) & (self.fractions > self.count / 2)).any()
+        if is_square(width):
+            return bool(peak < LEAST_SHADES or (erased and peak < 128))
+        return bool(peak < LEAST_SHADES or erased or width < LEAST_PIXELS)
+
+    def _note(
+        self, scale: tuple[int, int], rows: Any, places: Sequence[int], values: NDArray[Any]
     ) -> None:
         if rows.any():
             first = int(rows.argmax())
-            count, place, value = self.shown.get(scale, (0, places[first], float(high[first])))
+            count, place, value = self.shown.get(scale, (0, places[first], float(values[first])))
             self.shown[scale] = (count + int(rows.sum()), place, value)
+
+    def _stray(self, place: int, value: float) -> DataError:
+        return DataError(f"{self.unit} {place} has the pixel value {value:g}. {_SCALES}")
 
 
 def as_images(array: NDArray[Any]) -> Pixels:
     """(n, D), (n, height, width), or the same with 1 or 3 channels, to (n, height, width) bytes."""
-    if array.ndim == 4 and array.shape[3] not in (1, 3) and array.shape[1] in (1, 3):
-        array = np.moveaxis(array, 1, 3)
-    if array.ndim == 4 and array.shape[3] == 1:
-        array = array[..., 0]
-    colour = array.ndim == 4 and array.shape[3] == 3
-    if array.dtype.kind not in "biuf" or not (array.ndim in (2, 3) or colour):
+    shape = without_channels(array.shape)
+    if array.dtype.kind not in "biuf" or len(shape) not in (2, 3):
         raise DataError(
             f"an array of shape {array.shape} and type {array.dtype} does not hold images. "
             "Give numbers shaped (count, height, width) or (count, pixels)."
         )
-    shape = image_shape(array.shape[1]) if array.ndim == 2 else array.shape[1:3]
+    colour = array.size > math.prod(shape)
+    if colour and array.shape[3] not in CHANNELS:
+        array = np.moveaxis(array, 1, 3)
+    shape = (len(array), *image_shape(shape[1])) if len(shape) == 2 else shape
     # One value above 1 settles the scale, and the first image nearly always has one.
     if array.dtype == np.uint8 and not colour and (array[0].max() > 1 or array.max() > 1):
-        return np.ascontiguousarray(array).reshape(len(array), *shape)
+        return np.ascontiguousarray(array).reshape(shape)
 
     collector = PixelCollector("image")
     step = max(1, BLOCK_PIXELS // array[0].size)
     for start in range(0, len(array), step):
         block = array[start : start + step]
         with np.errstate(all="ignore"):  # the collector names a value that is not finite
-            block = block @ LUMA if colour else block
+            if colour:
+                whole = block.dtype.kind != "f" and block.max() > 1
+                block = np.rint(block @ LUMA) if whole else block @ LUMA
             collector.add(block.reshape(len(block), -1), range(start + 1, len(array) + 1))
-    return collector.finish().reshape(len(array), *shape)
+    return collector.finish().reshape(shape)
+
+
+def without_channels(shape: Sequence[int]) -> tuple[int, ...]:
+    if len(shape) == 4 and shape[3] in CHANNELS:
+        return tuple(shape[:3])
+    return (shape[0], *shape[2:]) if len(shape) == 4 and shape[1] in CHANNELS else tuple(shape)
 
 
 def image_shape(pixels: int) -> tuple[int, int]:

@@ -1,18 +1,28 @@
-"""The model file: four float32 arrays and a JSON string, in an .npz. See docs/model-file.md."""
+"""The model file: the weights, a JSON string and hashes, in an .npz. See docs/model-file.md."""
 
 import io
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 
 from ..classifier import Classifier
+from ..data.door import Levels
+from ..data.named.catalogue import CATALOGUE
 from ..data.readers.npz import Arrays, open_npz
-from ..data.splits import HoldOut
+from ..data.seen import HoldOut, Seen
+from ..data.splits import Splits
 from ..errors import DataError, about
-from ..files import MODELS_FOLDER, PathLike, checked_output, write_atomically, write_numbered
+from ..files import (
+    MODELS_FOLDER,
+    PathLike,
+    checked_output,
+    write_atomically,
+    write_new,
+    write_numbered,
+)
 from ..model import PARAM_NAMES, TwoLayerNet
 from ..pictures.preparation import Preparation
 from ..training.metrics import Epoch
@@ -20,38 +30,65 @@ from ..training.recipes import MAX_WEIGHTS
 
 FORMAT_VERSION = 2
 MAX_META_BYTES = 1 << 26
+MAX_SEEN_BYTES = 1 << 28
+MAX_NUMBER = 1e15
+FLAGS = ("rejects", "plain_curves")
+REQUIRED = {*PARAM_NAMES, "meta"}
+
+Record = TypeVar("Record", Preparation, Levels, HoldOut, Epoch)
 
 
-def save(model: Classifier, path: PathLike | None = None) -> Path:
-    """Write to `path`, or to a new numbered file in ./models, and return where it went."""
+def save(
+    model: Classifier | TwoLayerNet, path: PathLike | None = None, data: Splits | None = None
+) -> Path:
+    """Write to `path`, or to a new numbered file in ./models, and return where it went.
+
+    For a bare network, `data` gives the class names and the images that it was trained on.
+    """
+    if isinstance(model, TwoLayerNet):
+        model = Classifier.of(model, data) if data else Classifier.around(model)
+    if path is None:
+        return write_numbered(MODELS_FOLDER, "model", ".npz", _encoded(model))
+    write_atomically({model_output(path): _encoded(model)})
+    return Path(path)
+
+
+def save_aside(model: Classifier, wanted: Path | None) -> Path:
+    """Write to `wanted` if it is free, or else under a new numbered name. Nothing is replaced."""
+    content = _encoded(model)
+    if wanted is None:
+        return write_numbered(MODELS_FOLDER, "interrupted", ".npz", content)
+    if write_new(wanted, content):
+        return wanted
+    return write_numbered(wanted.parent, f"{wanted.stem}-interrupted", ".npz", content)
+
+
+def _encoded(model: Classifier) -> bytes:
+    preparation = asdict(model.preparation)
     meta = {
         "format_version": FORMAT_VERSION,
         "activation": model.net.activation,
         "classes": model.classes,
-        "image_shape": model.preparation.shape,
-        "handwriting": model.preparation.handwriting,
-        "preparation": {
-            "background": model.preparation.background,
-            "box": model.preparation.box,
-            "stroke": model.preparation.stroke,
-        },
+        "image_shape": preparation.pop("shape"),
+        "handwriting": preparation.pop("handwriting"),
+        "preparation": preparation,
+        "levels": asdict(model.levels),
         "dataset": model.dataset,
-        "fingerprint": model.fingerprint,
+        "train_size": model.train_size,
+        "seen_latest": model.seen.latest,
+        "fingerprint": model.seen.fingerprint,
+        "fingerprint_split": asdict(model.seen.fingerprint_split),
         "split": asdict(model.split),
         "settings": model.settings,
         "history": [asdict(epoch) for epoch in model.history],
         "versions": model.versions,
-        "rejects": model.rejects,
-        "plain_curves": model.plain_curves,
-        "train_size": model.train_size,
+        **{flag: getattr(model, flag) for flag in FLAGS},
     }
     arrays: dict[str, Any] = {k: v.astype(np.float32) for k, v in model.net.params.items()}
+    _check_shapes(model)
     content = io.BytesIO()
-    np.savez(content, **arrays, meta=json.dumps(meta))
-    if path is None:
-        return write_numbered(MODELS_FOLDER, "model", ".npz", content.getvalue())
-    write_atomically({model_output(path): content.getvalue()})
-    return Path(path)
+    np.savez(content, **arrays, meta=json.dumps(meta), seen=model.seen.hashes)
+    return content.getvalue()
 
 
 def load(path: PathLike | None = None) -> Classifier:
@@ -68,24 +105,39 @@ def load(path: PathLike | None = None) -> Classifier:
         with open_npz(path) as arrays:
             meta = _read_meta(arrays)
             params = {name: _read_array(arrays, name, 4 * MAX_WEIGHTS) for name in PARAM_NAMES}
+            old = meta["format_version"] == 1
+            hashes = Seen().hashes if old else _read_array(arrays, "seen", MAX_SEEN_BYTES)
         for name, array in params.items():
             if array.dtype.kind != "f" or array.itemsize != 4:
                 raise DataError(f"{name} is {array.dtype}, not float32.")
             if not np.isfinite(array).all():
                 raise DataError(f"{name} has values that are not finite. Train the model again.")
         try:
-            return _assemble(params, meta)
+            return _assemble(params, hashes, _upgraded(meta) if old else meta)
         except KeyError as error:
             raise DataError(f"meta lacks the field {error}.") from None
+        except DataError:
+            raise
         except (TypeError, ValueError) as error:
             raise DataError(f"the model is not valid: {error}.") from None
 
 
 def newest_model() -> Path:
-    models = [path for path in MODELS_FOLDER.glob("[!.]*.npz") if path.is_file()]
-    if not models:
-        raise DataError(f"There is no model in ./{MODELS_FOLDER}. Run mnist-train, or name one.")
-    return max(models, key=lambda path: (path.stat().st_mtime_ns, len(path.name), path.name))
+    """Under any name. Other files and interrupted runs are passed over; a damaged model is not."""
+    files = [path for path in MODELS_FOLDER.glob("[!.]*") if path.is_file()]
+    files.sort(key=lambda path: (path.stat().st_mtime_ns, len(path.name), path.name))
+    for path in reversed(files):
+        try:
+            with open_npz(path) as arrays:
+                if not arrays.members.keys() >= REQUIRED:
+                    continue
+                settings = _read_meta(arrays).get("settings")
+            if not (isinstance(settings, dict) and settings.get("interrupted")):
+                return path
+        except DataError:
+            if path.suffix == ".npz" or _is_model(path):
+                return path
+    raise DataError(f"There is no model in ./{MODELS_FOLDER}. Run mnist-train, or name one.")
 
 
 def model_output(path: PathLike) -> Path:
@@ -96,7 +148,7 @@ def model_output(path: PathLike) -> Path:
 def _is_model(path: Path) -> bool:
     try:
         with open_npz(path) as arrays:
-            return arrays.members.keys() == {*PARAM_NAMES, "meta"}
+            return arrays.members.keys() - {"seen"} == REQUIRED
     except DataError:
         return False
 
@@ -117,61 +169,93 @@ def _read_meta(arrays: Arrays) -> dict[str, Any]:
     if version not in (1, FORMAT_VERSION):
         newer = isinstance(version, int) and version > FORMAT_VERSION
         raise DataError(
-            f"it has format {version!r}, and this release reads format {FORMAT_VERSION}."
+            f"it has format {version!r}, and this release reads formats 1 and 2."
             + (" Upgrade mnist-net to open the newer format." if newer else "")
         )
     return meta
 
 
-def _assemble(params: dict[str, Any], meta: dict[str, Any]) -> Classifier:
-    net = TwoLayerNet.from_params(params, meta["activation"])
-    height, width = _list_of(int, meta["image_shape"], "image_shape")
+def _upgraded(meta: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 in format 2's terms. Only a named set's range is known, so no other is changed."""
+    named = meta["dataset"] in list(CATALOGUE)
+    light = dict(meta["preparation"]).get("background") == "light"
+    paper = 255 * light if named or meta["handwriting"] else None
+    added = {"levels": {"peak": 255 * named, "paper": paper}, "fingerprint_split": meta["split"]}
+    return {"train_size": None, "seen_latest": 0, **dict.fromkeys(FLAGS, False), **added, **meta}
+
+
+def _assemble(params: dict[str, Any], hashes: Any, meta: dict[str, Any]) -> Classifier:
+    def field(name: str, kind: Any) -> Any:
+        return _checked(meta[name], kind, name)
+
+    look = {"shape": field("image_shape", list[int]), "handwriting": field("handwriting", bool)}
     model = Classifier(
-        net=net,
-        classes=tuple(_list_of(str, meta["classes"], "classes")),
-        preparation=Preparation((height, width), bool(meta["handwriting"]), **meta["preparation"]),
-        dataset=meta["dataset"] and str(meta["dataset"]),
-        fingerprint=_list_of(int, meta["fingerprint"], "fingerprint"),
-        split=HoldOut(**meta["split"]),
-        settings=dict(meta["settings"]),
-        history=[Epoch(**epoch) for epoch in _list_of(dict, meta["history"], "history")],
-        versions=dict(meta["versions"]),
-        rejects=bool(meta.get("rejects")),
-        plain_curves=bool(meta.get("plain_curves")),
-        train_size=meta.get("train_size"),
+        net=TwoLayerNet.from_params(params, field("activation", str)),
+        classes=tuple(field("classes", list[str])),
+        preparation=_record(Preparation, field("preparation", dict) | look, "preparation"),
+        levels=_record(Levels, field("levels", dict), "levels"),
+        dataset=field("dataset", str | None),
+        seen=Seen(
+            hashes,
+            field("seen_latest", int),
+            field("fingerprint", list[int]),
+            _record(HoldOut, field("fingerprint_split", dict), "split"),
+        ),
+        split=_record(HoldOut, field("split", dict), "split"),
+        settings=field("settings", dict),
+        history=[_record(Epoch, epoch, "history") for epoch in field("history", list[dict])],  # type: ignore[type-arg]
+        versions=field("versions", dict),
+        train_size=field("train_size", int | None),
+        **{flag: field(flag, bool) for flag in FLAGS},
     )
-    inputs, outputs = len(params["W1"]), len(params["b2"])
-    if height < 1 or height * width != inputs:
-        raise ValueError(f"W1 has {inputs} rows, but the image shape is {height}x{width}")
-    if not len(set(model.classes)) == len(model.classes) == outputs > 1:
-        raise ValueError(
-            f"W2 has {outputs} columns, but there are {len(set(model.classes))} classes"
-        )
-    _check_record(model)
+    _check_shapes(model)
+    _check_ranges(model)
     return model
 
 
-def _check_record(model: Classifier) -> None:
-    """What later steps compute with must have the type and range that they assume."""
-    split, preparation = model.split, model.preparation
-    _list_of(int, [split.seed, split.validation], "split")
-    if len(_list_of(int, split.cutoffs, "split")) not in (0, len(model.classes)):
-        raise ValueError("split needs a cutoff for each class")
-    if not model.fingerprint or (model.dataset is not None and not model.dataset):
-        raise ValueError("fingerprint or dataset is empty")
-    sizes = 1 <= preparation.box <= max(preparation.shape) and 0 < preparation.stroke <= max(
-        preparation.shape
-    )
-    if preparation.background not in ("dark", "light", "any") or (
-        preparation.handwriting and not sizes
-    ):
-        raise ValueError("preparation is out of range")
-    figures = (value for epoch in model.history for value in vars(epoch).values())
-    if not all(isinstance(value, int | float) and abs(value) < 1e15 for value in figures):
-        raise ValueError("history holds something other than numbers")
+def _check_shapes(model: Classifier) -> None:
+    inputs, outputs = len(model.net.params["W1"]), len(model.net.params["b2"])
+    shape, classes = model.preparation.shape, len(set(model.classes))
+    if len(shape) != 2 or min(shape) < 1 or shape[0] * shape[1] != inputs:
+        raise DataError(f"W1 has {inputs} rows, but the image shape is {shape}.")
+    if not classes == len(model.classes) == outputs > 1:
+        raise DataError(f"W2 has {outputs} columns, but there are {classes} classes.")
 
 
-def _list_of(kind: type, value: Any, field: str) -> list[Any]:
-    if not (isinstance(value, list) and all(type(item) is kind for item in value)):
-        raise TypeError(f"{field} should be a list of {kind.__name__}")
+def _check_ranges(model: Classifier) -> None:
+    """What later steps compute with must be in the range that they assume."""
+    look, levels, seen = model.preparation, model.levels, model.seen
+    side, splits = max(look.shape), (model.split, seen.fingerprint_split)
+    valid = {
+        "split": all(len(each.cutoffs) in (0, len(model.classes)) for each in splits),
+        "dataset": model.dataset != "",
+        "preparation": look.background in ("dark", "light", "any")
+        and (not look.handwriting or (1 <= look.box <= side and 0 < look.stroke <= side)),
+        "levels": levels.white > 0 and all(0 <= (v or 0) <= 255 for v in vars(levels).values()),
+        "seen": seen.hashes.dtype == np.uint64
+        and seen.hashes.ndim == 1
+        and 0 <= seen.latest <= len(seen.hashes),
+    }
+    if faults := [name for name, good in valid.items() if not good]:
+        raise ValueError(f"{faults[0]} is out of range")
+
+
+def _record(kind: type[Record], values: dict[str, Any], name: str) -> Record:
+    """A dataclass from JSON. An absent field takes its default."""
+    hints = {each.name: each.type for each in fields(kind)}
+    if unknown := values.keys() - hints.keys():
+        raise ValueError(f"{name} has the unknown field {min(unknown)!r}")
+    return kind(**{key: _checked(value, hints[key], name) for key, value in values.items()})
+
+
+def _checked(value: Any, kind: Any, name: str) -> Any:
+    """`value`, if it has the type that an annotation such as `list[int]` or `int | None` gives."""
+    container, inner = get_origin(kind), get_args(kind)
+    if container in (list, tuple) and isinstance(value, list):
+        return container(_checked(item, inner[0], name) for item in value)
+    allowed = () if container in (list, tuple) else inner or (kind,)
+    if type(value) not in allowed and not (type(value) is int and float in allowed):
+        raise TypeError(f"{name} holds {str(value)[:20]!r}, which is of the wrong type")
+    if float in allowed and value is not None and not abs(value) < MAX_NUMBER:
+        raise ValueError(f"{name} holds {value}, which is out of range")
     return value

@@ -1,7 +1,6 @@
 """Users' data from training through to prediction."""
 
 import csv
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -151,9 +150,3 @@ def test_a_file_of_one_image(few, model_path):
 def test_testing_on_the_training_file_says_so(few):
     path = write_csv("set.csv", few.test)
     assert "too good" in run("train", "--data", path, "--test-data", path, *QUICK).stderr
-
-
-def test_a_zipped_csv_must_be_unpacked(few):
-    with zipfile.ZipFile("set.zip", "w") as archive:
-        archive.write(write_csv("set.csv", few.test))
-    assert "Unpack" in run("train", "--data", "set.zip", status=1).stderr

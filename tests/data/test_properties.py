@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import mnist_net
-from mnist_net.data.readers.csv.rows import read_csv
 from mnist_net.errors import DataError
 from support import csv_rows, csv_text, idx_bytes, names_of, write
 from support.models import FORMAT_1, altered
+from support.reading import read_set
 
 EXAMPLES = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)))
 IMAGES = np.random.default_rng(0).integers(256, size=(12, 4, 4), dtype=np.uint8)
@@ -114,4 +114,4 @@ def test_a_csv_round_trip(images, label, separator, divisor):
         ["label", *(f"pixel{i}" for i in range(9))],
         *csv_rows(images / divisor, ["a" + label] * len(images)),
     ]
-    assert np.array_equal(read_csv(write("set.csv", csv_text(rows, separator))).images, images)
+    assert np.array_equal(read_set(write("set.csv", csv_text(rows, separator))).images, images)

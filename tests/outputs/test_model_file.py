@@ -24,7 +24,10 @@ def test_format_1_opens_whole(mnist):
     with np.load(FORMAT_1) as old, np.load(mnist_net.save(model, "again.npz")) as new:
         assert all(np.array_equal(old[name], new[name]) for name in model.net.params)
         before, after = (json.loads(str(file["meta"])) for file in (old, new))
-        assert all(after[key] == before[key] for key in before.keys() - {"format_version"})
+    assert (before.pop("format_version"), after["format_version"]) == (1, 2)
+    for key, value in before.items():
+        kept = {name: after[key][name] for name in value} if isinstance(value, dict) else after[key]
+        assert kept == value
 
 
 def test_the_file_is_a_plain_network(model, model_path, mnist):

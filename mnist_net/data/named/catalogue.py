@@ -19,6 +19,12 @@ class Entry(NamedTuple):
     mirrors: tuple[str, ...]
     train: tuple[Archive, ...]  # images, labels
     test: tuple[Archive, ...]
+    # Of the images and labels themselves, in any format: the training part's, then the test's.
+    digests: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return self.credit.partition(",")[0]
 
 
 def _pair(prefix: str, images: tuple[int, str], labels: tuple[int, str]) -> tuple[Archive, ...]:
@@ -48,6 +54,7 @@ CATALOGUE = {
             (1648877, "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6"),
             (4542, "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6"),
         ),
+        digests=("47599621f83e29a3", "a782019bf238b227"),
     ),
     "fashion": Entry(
         classes=(
@@ -71,6 +78,7 @@ CATALOGUE = {
             (4422102, "346e55b948d973a97e58d2351dde16a484bd415d4595297633bb08f03db6a073"),
             (5148, "67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5"),
         ),
+        digests=("2245e64cc9c28dc5", "e768c750b17f2d33"),
     ),
     "kmnist": Entry(
         classes=("o", "ki", "su", "tsu", "na", "ha", "ma", "ya", "re", "wo"),

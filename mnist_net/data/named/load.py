@@ -8,10 +8,14 @@ import numpy as np
 
 from ...errors import SettingsError
 from ...files import PathLike
+from ...pictures.preparation import measure_preparation
 from ..dataset import Dataset, OnProgress
+from ..load import read_test_sets
+from ..parts import Reader
 from ..pixels import Pixels
 from ..readers.idx import read_header
-from ..splits import Splits
+from ..seen import HoldOut
+from ..splits import Splits, divided
 from .archives import PACKAGED_MNIST, unpack
 from .cache import ensure_archives
 from .catalogue import CATALOGUE, DEFAULT_DATA_DIR, DEFAULT_DATASET, Archive, Entry
@@ -24,13 +28,17 @@ def load_dataset(
     on_progress: OnProgress | None = None,
     *,
     handwriting: bool | None = None,
+    test_path: PathLike | None = None,
 ) -> Splits:
     """A named set, downloaded into `data_dir` if need be. Plain MNIST comes with the package."""
     entry = _entry(name)
     folder = _ready_folder(name, entry.train + entry.test, data_dir, mirrors, on_progress)
     train, test = _read(name, folder, entry.train, entry.test)
     handwriting = entry.handwriting if handwriting is None else handwriting
-    return Splits.of(train, test, handwriting=handwriting)
+    preparation = measure_preparation(train.images, handwriting)
+    reader = Reader(preparation, train.classes, on_progress=on_progress)
+    tests = [test] if test_path is None else read_test_sets(test_path, reader)
+    return divided(train, tests, preparation, HoldOut())
 
 
 def load_test_set(

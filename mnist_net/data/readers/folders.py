@@ -1,28 +1,22 @@
-"""Finding the data in a user's folder: IDX files, tables, or pictures in a folder per class."""
+"""Walking a user's folders, and reading pictures that are kept in a folder for each class."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from ...errors import DataError
+from . import Contents
+
+log = logging.getLogger(__name__)
 
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
 PICTURE_SUFFIXES |= {".pgm", ".pbm", ".ppm", ".pnm", ".avif", ".heic", ".heif"}
-TABLE_NAME = re.compile(r".*\.(csv|tsv|npz)(\.gz|\.xz)?", re.IGNORECASE)
-# train-images-idx3-ubyte.gz, t10k-labels.idx1-ubyte, qmnist-test-labels-idx2-int, test_images.idx
-IDX_NAME = re.compile(
-    r"(?P<stem>.*?)[-_.]?(?P<role>image|label)s?(?P<tail>[-_.](train|test|t10k))?"
-    r"([-_.]idx\d?)?([-_.](u?byte|int|float|double))?(\.bin|\.idx)?(\.gz|\.xz)?",
-    re.IGNORECASE,
-)
-PART_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-PART_WORDS |= {"t10k": "test"}
 PART_FOLDER = re.compile(r"(?<![a-z])(train|test|val)(ing|id|idation)?(set|data|images)?(?![a-z])")
 PREVIEW_NAME = re.compile(r"\.seen\d*\.png$")
-SEARCH_DEPTH = 3  # enough for MNIST/raw/, and for an unpacker's folder around each file
-
-IdxPair = tuple[Path, Path | None]  # images, labels
 
 
 def visible(folder: Path) -> list[os.DirEntry[str]]:
@@ -42,57 +36,6 @@ def files_in(folder: Path, depth: int = 16) -> Iterator[Path]:
 
 def is_picture(path: Path) -> bool:
     return path.suffix.lower() in PICTURE_SUFFIXES
-
-
-def idx_parts(folder: Path) -> dict[str, IdxPair]:
-    """The IDX files of one data set, by part: "train", "test" or "all"."""
-    sets: dict[tuple[Path, str], dict[str, dict[str, Path]]] = {}
-    # Sorted by length so that an unpacked file wins over its archive.
-    named = [path for path in files_in(folder, SEARCH_DEPTH) if IDX_NAME.fullmatch(path.name)]
-    for path in sorted(named, key=lambda path: len(path.name)):
-        name, part, role = _parse_idx_name(path)
-        home = _home(path)
-        if home.name.lower() in PART_WORDS and home != folder:
-            part, home = PART_WORDS[home.name.lower()], home.parent
-        sets.setdefault((home, name), {}).setdefault(part, {}).setdefault(role, path)
-
-    with_training = [parts for parts in sets.values() if "train" in parts] or list(sets.values())
-    if len(with_training) > 1:
-        some = ", ".join(str(_any_file(parts).relative_to(folder)) for parts in with_training[:6])
-        raise DataError(
-            f"{folder} holds several data sets ({some}). Give one folder, or one images file."
-        )
-    pairs = {}
-    for part, files in (with_training[0] if with_training else {}).items():
-        if "image" not in files:
-            raise DataError(f"{files['label']} has no images file beside it. Add that file.")
-        pairs[part] = files["image"], files.get("label")
-    return pairs
-
-
-def labels_beside(images: Path) -> Path | None:
-    """The labels file that goes with an IDX images file, if there is one."""
-    if not IDX_NAME.fullmatch(images.name):
-        return None
-    wanted, home = (*_parse_idx_name(images)[:2], "label"), _home(images)
-    for entry in visible(home):
-        if IDX_NAME.fullmatch(entry.name) and _parse_idx_name(Path(entry)) == wanted:
-            return next(files_in(Path(entry), 0), None) if entry.is_dir() else Path(entry)
-    return None
-
-
-def table_parts(folder: Path) -> dict[str, Path]:
-    """CSV or .npz files named for their part, as in Kaggle's train.csv and test.csv."""
-    tables = [path for path in files_in(folder, 0) if TABLE_NAME.fullmatch(path.name)]
-    by_part: dict[str, list[Path]] = {}
-    for path in tables:
-        by_part.setdefault(_name_and_part(path.name)[1], []).append(path)
-    if by_part.keys() - {"all"}:
-        by_part.pop("all", None)
-    if any(len(paths) > 1 for paths in by_part.values()):
-        some = ", ".join(path.name for path in tables[:6])
-        raise DataError(f"{folder} holds several tables ({some}). Give the one to read.")
-    return {part: paths[0] for part, paths in by_part.items()}
 
 
 def pictures_in(folder: Path) -> list[Path]:
@@ -127,36 +70,24 @@ def picture_parts(folder: Path) -> dict[str, Path]:
     return {"all": folder} if pictures_in(folder) else {}
 
 
+def has_class_folders(folder: Path) -> bool:
+    """Folders such as train/ and test/ that hold only pictures may have a table of labels."""
+    inner = picture_folders(folder)
+    return len(inner) > 1 and any(not _part_of(path) or picture_folders(path) for path in inner)
+
+
+def read_class_folders(root: Path) -> Contents:
+    paths = pictures_in(root)
+    in_class = [path for path in paths if path.parent != root]
+    if in_class and len(in_class) < len(paths):
+        log.warning("%s: pictures outside the class folders are not used.", root)
+    labels = np.array([path.relative_to(root).parts[0] for path in in_class], object)
+    return Contents([*in_class], labels) if in_class else Contents([*paths])
+
+
 def _part_of(folder: Path) -> str | None:
     match = PART_FOLDER.search(folder.name.lower())
     return match[1] if match else None
-
-
-def _parse_idx_name(path: Path) -> tuple[str, str, str]:
-    """The set's name, the part, and "image" or "label"."""
-    match = IDX_NAME.fullmatch(path.name.lower())
-    assert match
-    return *_name_and_part(match["stem"] + (match["tail"] or "")), match["role"]
-
-
-def _name_and_part(text: str) -> tuple[str, str]:
-    words = re.split(r"[-_. ]+", text.lower())
-    part = next((PART_WORDS[word] for word in words if word in PART_WORDS), "all")
-    return "-".join(word for word in words if word and word not in PART_WORDS), part
-
-
-def _home(path: Path) -> Path:
-    """The file's folder, looking past one that an unpacker named after the file."""
-    return (
-        path.parent.parent
-        if IDX_NAME.fullmatch(path.parent.name) and "idx" in path.parent.name
-        else path.parent
-    )
-
-
-def _any_file(parts: dict[str, dict[str, Path]]) -> Path:
-    files = parts.get("train") or next(iter(parts.values()))
-    return files.get("image") or files["label"]
 
 
 def _links_to_ancestor(entry: os.DirEntry[str]) -> bool:

@@ -1,11 +1,12 @@
 """NumPy files: sizes are checked before memory is spent, and nothing is ever unpickled."""
 
+import lzma
 import math
 import tokenize
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -13,18 +14,20 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import DataError, about
-from ..dataset import MAX_TOTAL_PIXELS, Dataset, check_size
+from ...errors import DataError
+from ..dataset import MAX_TOTAL_PIXELS, ShapeCheck, check_labels
+from ..pixels import as_images
+from . import Contents
 
 MAX_ARRAY_BYTES = 4 * MAX_TOTAL_PIXELS
 MAX_LABEL_BYTES = 1 << 29
 
-IMAGE_NAMES = ("x", "images", "image", "data", "arr_0")
+IMAGE_NAMES = ("x", "images", "image", "imgs", "data", "arr_0")
 LABEL_NAMES = ("y", "labels", "label", "target", "targets", "arr_1")
 SPELLINGS = {"train": ("{}_train", "train_{}"), "test": ("{}_test", "test_{}"), "all": ("{}",)}
 # What zipfile and NumPy's header parser raise on damaged input.
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError),
     *(ValueError, TypeError, SyntaxError, OverflowError, tokenize.TokenError),
 )
 
@@ -39,7 +42,7 @@ class Arrays:
         }
 
     def read(
-        self, name: str, max_bytes: int, check_shape: Callable[[Sequence[int]], None] | None = None
+        self, name: str, max_bytes: int, check_shape: ShapeCheck | None = None
     ) -> NDArray[Any]:
         member = self.members[name]
         with _damage_named(), self.archive.open(member) as stream:
@@ -54,48 +57,45 @@ def open_npz(path: Path) -> Iterator[Arrays]:
         yield Arrays(archive)
 
 
-def npz_parts(path: Path) -> dict[str, Callable[[], Dataset]]:
-    """A reader for each of the parts "train", "test" and "all" that the file has."""
-    with about(path), open_npz(path) as arrays:
+def array_names(path: Path, usual: Sequence[str]) -> dict[str, str]:
+    """For each of the parts "train", "test" and "all", its array with one of the usual names."""
+    with open_npz(path) as arrays:
         names = {name.lower(): name for name in arrays.members}
     if not names:
-        raise DataError(f"{path} is a zip archive with no NumPy arrays. Unpack it first.")
-
-    def reader(images: str, labels: str | None) -> Callable[[], Dataset]:
-        def read() -> Dataset:
-            with about(path), open_npz(path) as arrays:
-                x = arrays.read(images, MAX_ARRAY_BYTES, check_size)
-                y = arrays.read(labels, MAX_LABEL_BYTES) if labels else None
-                return Dataset.from_arrays(x, y, str(path))
-
-        return read
-
-    def named(usual: Sequence[str], part: str) -> str | None:
-        spelled = (spelling.format(name) for name in usual for spelling in SPELLINGS[part])
-        return next((names[name] for name in spelled if name in names), None)
-
-    if len(names) == 1:
-        return {"all": reader(next(iter(names.values())), None)}
-    found = {part: (named(IMAGE_NAMES, part), named(LABEL_NAMES, part)) for part in SPELLINGS}
-    if parts := {part: reader(x, y) for part, (x, y) in found.items() if x}:
-        return parts
-    raise DataError(
-        f"{path}: expected arrays named x_train and y_train, or x and y, "
-        f"but found {', '.join(list(names.values())[:8])}."
-    )
+        raise DataError("this is a zip archive of several files. Unpack it, and give the folder.")
+    found = {
+        part: names[spelled]
+        for part, spellings in SPELLINGS.items()
+        for name in reversed(usual)
+        for spelling in spellings
+        if (spelled := spelling.format(name)) in names
+    }
+    if not found and usual == IMAGE_NAMES and len(names) > 1:
+        raise DataError(
+            "expected arrays named x_train and y_train, or x and y, "
+            f"but found {', '.join(list(names.values())[:8])}."
+        )
+    return {"all": next(iter(names.values()))} if len(names) == 1 else found
 
 
-def read_npy(path: Path) -> Dataset:
-    with about(path), path.open("rb") as file:
-        with _damage_named():
-            images = _read_array(
-                file, "array", path.stat().st_size, MAX_ARRAY_BYTES, _check_one_or_more
-            )
-        return Dataset.from_arrays(np.atleast_2d(images), None, str(path))
+def read_npz(path: Path, part: str, check_images: ShapeCheck) -> Contents:
+    x, y = array_names(path, IMAGE_NAMES)[part], array_names(path, LABEL_NAMES).get(part)
+    with open_npz(path) as arrays:
+        images = as_images(arrays.read(x, MAX_ARRAY_BYTES, check_images))
+        return Contents(images, arrays.read(y, MAX_LABEL_BYTES) if y and y != x else None)
 
 
-def _check_one_or_more(shape: Sequence[int]) -> None:
-    check_size((1, *shape) if len(shape) == 1 else shape)
+def read_npz_labels(path: Path, part: str) -> NDArray[Any]:
+    names = array_names(path, LABEL_NAMES)
+    if not (name := names.get(part) or names.get("all")):
+        raise DataError("it has several arrays, and none is named y or labels.")
+    with open_npz(path) as arrays:
+        return arrays.read(name, MAX_LABEL_BYTES, check_labels)
+
+
+def read_npy(path: Path, check_shape: ShapeCheck) -> NDArray[Any]:
+    with path.open("rb") as file, _damage_named():
+        return _read_array(file, "the array", path.stat().st_size, MAX_ARRAY_BYTES, check_shape)
 
 
 def _read_array(
@@ -103,7 +103,7 @@ def _read_array(
     name: str,
     stored: int,
     max_bytes: int,
-    check_shape: Callable[[Sequence[int]], None] | None,
+    check_shape: ShapeCheck | None,
 ) -> NDArray[Any]:
     npy = np.lib.format
     major, _ = npy.read_magic(stream)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from mnist_net.data.readers.csv import rows as reader
-from mnist_net.data.readers.csv.rows import read_csv
 from mnist_net.errors import DataError
 from support import csv_rows, csv_text, names_of, write
+from support.reading import read_set
 
 PIXELS = [f"pixel{i}" for i in range(784)]
 KAGGLE = ["label", *PIXELS]
@@ -80,7 +80,7 @@ LAYOUTS = {
 
 @pytest.fixture
 def data(few, monkeypatch):
-    monkeypatch.setattr(reader, "BLOCK_PIXELS", 785 * 16)  # so that 40 rows span several blocks
+    monkeypatch.setattr(reader, "BLOCK_CELLS", 785 * 16)  # so that 40 rows span several blocks
     return few.train.take(slice(40))
 
 
@@ -92,7 +92,7 @@ def rows(data):
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("name", ["digits.csv", "digits.csv.gz"])
 def test_every_layout_gives_the_same_arrays(data, rows, layout, name):
-    read = read_csv(write(name, LAYOUTS[layout](rows)))
+    read = read_set(write(name, LAYOUTS[layout](rows)))
     assert np.array_equal(read.images, data.images)
     assert names_of(read) == names_of(data)
 
@@ -100,7 +100,7 @@ def test_every_layout_gives_the_same_arrays(data, rows, layout, name):
 @pytest.mark.parametrize("header", [[], [PIXELS], [range(784)]])
 @pytest.mark.parametrize("count", [1, 40])
 def test_unlabelled(data, rows, header, count):
-    read = read_csv(write("test.csv", csv_text(header + [row[1:] for row in rows[:count]])))
+    read = read_set(write("test.csv", csv_text(header + [row[1:] for row in rows[:count]])))
     assert np.array_equal(read.images, data.images[:count])
     assert read.classes == ()
 
@@ -113,7 +113,7 @@ def test_the_label_is_found_when_sorted_by_class_or_among_noisy_corners(arrange)
         np.pad(rng.integers(256, size=(1500, 2, 2)), [(0, 0), (1, 1), (1, 1)]),
         rng.integers(256, size=(1500, 4, 4)),
     ):
-        read = read_csv(write("set.csv", csv_text(arrange(csv_rows(images, labels)))))
+        read = read_set(write("set.csv", csv_text(arrange(csv_rows(images, labels)))))
         assert np.array_equal(read.images, images)
         assert np.array_equal(read.labels, labels)
 
@@ -121,18 +121,18 @@ def test_the_label_is_found_when_sorted_by_class_or_among_noisy_corners(arrange)
 def test_an_ambiguous_label_column_is_refused():
     noise = np.random.default_rng(0).integers(10, size=(300, 17))
     with pytest.raises(DataError, match="first or the last column"):
-        read_csv(write("set.csv", csv_text(noise)))
+        read_set(write("set.csv", csv_text(noise)))
 
 
 def test_a_header_can_give_the_image_shape():
     header = ["label", *(f"{r}x{c}" for r in (1, 2) for c in (1, 2, 3))]
-    read = read_csv(write("set.csv", csv_text([header, [1, 10, 20, 30, 40, 50, 60]])))
+    read = read_set(write("set.csv", csv_text([header, [1, 10, 20, 30, 40, 50, 60]])))
     assert read.images.tolist() == [[[10, 20, 30], [40, 50, 60]]]
 
 
 def test_a_run_of_faint_rows_is_not_taken_for_the_0_to_1_scale(data, rows):
     faint = [[7, 1, *[0] * 783]] * 20
-    read = read_csv(write("set.csv", csv_text([KAGGLE, *faint, *rows])))
+    read = read_set(write("set.csv", csv_text([KAGGLE, *faint, *rows])))
     assert read.images[:20].max() == 1
     assert np.array_equal(read.images[20:], data.images)
 
@@ -158,19 +158,19 @@ def test_a_fault_is_named_by_line(rows, column, cell, cause, spell):
     rows = spell(rows)
     rows[22][column : column + 1] = [] if cell is None else [cell]
     with pytest.raises(DataError, match=f"set.csv: {cause}"):
-        read_csv(write("set.csv", csv_text([KAGGLE, [], *rows])))
+        read_set(write("set.csv", csv_text([KAGGLE, [], *rows])))
 
 
 def test_a_short_first_row_is_not_skipped_as_a_title(rows):
     with pytest.raises(DataError, match="line 1 has 300 cells"):
-        read_csv(write("set.csv", csv_text([["five", *rows[0][1:300]], *rows])))
+        read_set(write("set.csv", csv_text([["five", *rows[0][1:300]], *rows])))
 
 
 def test_one_large_value_does_not_rescale_a_0_to_1_file(rows):
     rows = scaled(rows)
     rows[30][400] = 17
     with pytest.raises(DataError, match="line 31 peaks at 17"):
-        read_csv(write("set.csv", csv_text(rows)))
+        read_set(write("set.csv", csv_text(rows)))
 
 
 @pytest.mark.parametrize(
@@ -187,4 +187,4 @@ def test_one_large_value_does_not_rescale_a_0_to_1_file(rows):
 )
 def test_other_refusals(content, cause):
     with pytest.raises(DataError, match=cause):
-        read_csv(write("set.csv.gz", content()))
+        read_set(write("set.csv.gz", content()))

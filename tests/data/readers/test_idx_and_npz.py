@@ -114,7 +114,7 @@ def test_a_missing_file_is_an_error(sets, missing):
         (idx_header("u1", (60, 2**31, 2**31)), "past the limit"),
         (idx_header("u1", (60, 0, 28)), "no images"),
         (gzip.compress(idx_header("u1", (60, 2, 2)) + bytes(240))[:-9], "cut short"),
-        (b"<html>", "not an IDX file"),
+        (b"<html>", "a web page"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

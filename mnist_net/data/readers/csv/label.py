@@ -1,16 +1,74 @@
-"""Finding the label column of a CSV that does not name it."""
+"""Finding the labels of a CSV that does not name them: a column, or a one-hot block."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....errors import DataError
 from ...pixels import is_square
-from .cells import Line, number, split
+from .lines import Line, number, split
 
 SCAN_LINES = 500
+SCAN_STEP = 25  # after those, for a file that is sorted by class
+MOST_ONE_HOT = 128  # columns
+MARKS: dict[float | None, str] = {0: "0", 1: "1"}
+
+Block = tuple[range, int | None, range]  # the one-hot columns, one that repeats them, the pixels
+
+
+def one_hot_block(
+    lines: Iterator[Line], separator: str | None, used: range, model_pixels: int | None
+) -> Block | None:
+    """The columns at one end that hold a single 1 in each row, if there are such."""
+    blocks = list(_possible_blocks(used))
+    pairs: dict[Block, set[tuple[int, object]]] = {block: set() for block in blocks}
+    for _, text in chain(islice(lines, SCAN_LINES), islice(lines, 0, None, SCAN_STEP)):
+        if len(cells := split(text, separator)) < used.stop:
+            continue  # the reader will name it
+        marks = "".join(MARKS.get(number(cell), "x") for cell in cells)
+        for block in blocks:
+            hot, label, _ = block
+            if marks[hot.start : hot.stop].strip("0") == "1":
+                pairs[block].add((marks.index("1", hot.start), label is None or cells[label]))
+            else:
+                del pairs[block]
+        if not (blocks := list(pairs)):
+            return None
+
+    def is_image(width: int) -> bool:
+        return width == model_pixels or is_square(width)
+
+    fits = []
+    for block, seen in pairs.items():
+        places, names = len({place for place, _ in seen}), len({name for _, name in seen})
+        # A plain label of 1 beside blank pixels looks one-hot too, but never moves.
+        plain = places == 1 and (is_image(len(used)) or is_image(len(used) - 1))
+        if (block[1] is None or places == names == len(seen)) and seen and not plain:
+            fits.append((block, places))
+    # Blank pixels can pass for classes that never occur, so a square must not need too many.
+    for block, places in fits:
+        few = places == 1 or len(block[0]) <= 2 * len(fits[0][0][0])
+        if len(block[2]) == model_pixels or (is_square(len(block[2])) and few):
+            return block
+    return next((block for block, places in fits if places > 1), None)
+
+
+def _possible_blocks(used: range) -> Iterator[Block]:
+    """The narrowest first."""
+    for n in range(2, min(MOST_ONE_HOT, len(used) // 2) + 1):
+        yield from [(used[-n:], None, used[:-n]), (used[:n], None, used[n:])]
+        if n > 2:
+            for label, rest in [(used[-1], used[:-1]), (used[0], used[1:])]:
+                yield from [
+                    (rest[1 - n :], label, rest[: 1 - n]),
+                    (rest[: n - 1], label, rest[n - 1 :]),
+                ]
+            yield from [
+                (used[1 - n :], used[-n], used[:-n]),
+                (used[: n - 1], used[n - 1], used[n:]),
+            ]
 
 
 def label_by_content(

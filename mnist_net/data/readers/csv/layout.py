@@ -1,21 +1,23 @@
 """Working out a CSV's layout: its separator, its header, and which columns are what."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from statistics import median_high
 
 from ....errors import DataError
-from ...pixels import image_shape, is_square
-from .cells import Line, number, split
-from .label import label_by_content
-
-SEPARATORS = ("\t", ";", "|", ",", None)  # None is any white space; commas may be decimal
-LABEL_NAMES = ("label", "labels", "class", "target", "digit", "y", "category", "character")
-INDEX_NAME = re.compile(r"|unnamed: ?\d+(\.\d+)?|(image|row)?[ _]?id|index|file ?_?name")
-HEAD_LINES = 30
+from ...pixels import is_square
+from ..columns import (
+    INDEX_NAME,
+    LABEL_NAMES,
+    id_column,
+    label_column,
+    one_hot_classes,
+    pixel_columns,
+    shape_of,
+)
+from .label import label_by_content, one_hot_block
+from .lines import HEAD_LINES, Line, find_separator, is_title, number, split
 
 
 @dataclass(frozen=True)
@@ -24,26 +26,32 @@ class Layout:
     first_line: int  # the number of the first line of data
     columns: int
     pixels: list[int]  # their columns, in the image's order
-    label: int | None
     shape: tuple[int, int]
+    label: int | None
+    one_hot: list[int]  # the labels' columns, if there is no `label`
+    classes: list[str]  # what the header calls those
+    id: int | None
     ignored: list[str]  # the names of any other columns
 
 
-def find_layout(lines: Iterator[Line], model_pixels: int | None = None) -> Layout:
-    """The layout of a file's non-empty lines. It reads no more of them than it needs."""
-    head = list(islice(lines, HEAD_LINES))
-    separator = _separator([text for _, text in head])
+def find_layout(
+    lines_from: Callable[[int], Iterator[Line]], model_pixels: int | None, labels_apart: bool
+) -> Layout:
+    """It reads no more lines than it needs. `labels_apart`: another file seems to hold them."""
+    head = list(islice(lines_from(1), HEAD_LINES))
+    separator = find_separator(head)
     rows = [split(text, separator) for _, text in head]
     columns = median_high(map(len, rows))
-    while rows and _is_title(rows[0], columns):
+    while rows and is_title(rows[0], columns):
         del rows[0], head[0]
-    names = None
+    header: list[str] = []
     if rows and _is_header(rows[0]):
-        names = [cell.lower().lstrip("# ") for cell in rows.pop(0)]
-        columns = len(names)
+        header = [cell.lstrip("# ") for cell in rows.pop(0)]
+        columns = len(header)
         del head[0]
-    if not rows:
+    if not rows or columns < 2:
         raise DataError("there are no rows of pixels. Each line should hold one image.")
+    names, first = [name.lower() for name in header], head[0][0]
 
     used = range(columns)
     while len(used) > 1 and not any(row[used[-1]] for row in rows if len(row) > used[-1]):
@@ -55,32 +63,34 @@ def find_layout(lines: Iterator[Line], model_pixels: int | None = None) -> Layou
     if not names and _starts_with_index(rows, len(used), model_pixels):
         used = used[1:]
 
-    label, pixels, ignored = _by_name(names, used) if names else (None, list(used), [])
-    named_pixels = names is not None and names[used[0]].startswith(("pix", "1x1"))
-    all_pixels = model_pixels in (len(used), len(used) ** 2)  # the latter: one image, as a grid
-    if label is None and not named_pixels and len(used) > 2 and not all_pixels:
-        label = label_by_content(chain(head, lines), separator, used, columns)
-        pixels = [column for column in pixels if column != label]
+    pixels, others = pixel_columns(names, used) if names else (list(used), [])
+    others = [column for column in others if not INDEX_NAME.fullmatch(names[column])]
+    label, one_hot, classes = None, [], []
+    named_pixels = bool(names) and names[used[0]].startswith(("pix", "1x1"))
+    all_pixels = model_pixels in (len(pixels), len(pixels) ** 2)  # the latter: one image's grid
+    if len(others) > 1 and not set(names) & set(LABEL_NAMES) and _are_flags(rows, others):
+        one_hot, classes = others, one_hot_classes([header[column] for column in others])
+    elif others:
+        label = label_column(names, others)
+    elif len(pixels) > 2 and not all_pixels and (not labels_apart or is_square(len(pixels) - 1)):
+        used = range(min(pixels), max(pixels) + 1)
+        if block := one_hot_block(lines_from(first), separator, used, model_pixels):
+            label, pixels = block[1], [column for column in pixels if column in block[2]]
+            one_hot = list(block[0]) if label is None else []
+        elif not named_pixels:
+            label = label_by_content(lines_from(first), separator, used, columns)
+            pixels = [column for column in pixels if column != label]
     if not pixels or len(used) < 2:
         raise DataError("there are no pixel columns. Each line should hold one image.")
-    return Layout(separator, head[0][0], columns, pixels, label, _shape(names, pixels), ignored)
+    ignored = [names[column] for column in others if column != label and not one_hot]
+    shape, ids = shape_of(names, pixels), id_column(names)
+    columns = max(used.stop, max([*others, ids or 0]) + 1)
+    return Layout(separator, first, columns, pixels, shape, label, one_hot, classes, ids, ignored)
 
 
-def _separator(texts: list[str]) -> str | None:
-    """The first that splits the typical line about as finely as any does."""
-    if not texts:
-        raise DataError("the file is empty.")
-    counts = {s: median_high(text.count(s or " ") for text in texts) for s in SEPARATORS}
-    if not any(counts.values()):
-        raise DataError("there are no rows of pixels. Each line should hold one image.")
-    return next(s for s, count in counts.items() if count > max(counts.values()) / 3)
-
-
-def _is_title(cells: list[str], columns: int) -> bool:
-    """A few words or a lone number. A row of pixels that was cut short is neither."""
-    values = [number(cell) for cell in cells if cell]
-    words = values.count(None) >= len(values) / 3 or len(values) == 1
-    return not values or (words and len(values) < columns / 2)
+def _are_flags(rows: list[list[str]], columns: list[int]) -> bool:
+    cells = {row[column].lower() for row in rows for column in columns if column < len(row)}
+    return all(number(cell) in (0, 1) or cell in ("true", "false") for cell in cells)
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -98,32 +108,3 @@ def _starts_with_index(rows: list[list[str]], columns: int, model_pixels: int | 
         return False
     counting = len(firsts) == HEAD_LINES and all(int(b) == int(a) + 1 for a, b in pairwise(firsts))
     return counting or columns - 2 == model_pixels or is_square(columns - 2)
-
-
-def _by_name(names: list[str], used: range) -> tuple[int | None, list[int], list[str]]:
-    """The label, the pixels and the rest. Pixels share a name and differ in their numbers."""
-    label = next((names.index(name) for name in LABEL_NAMES if name in names), None)
-    patterns = {column: re.sub(r"\d+", "#", names[column]) for column in used if column != label}
-    usual, count = max(
-        Counter(patterns.values()).items(), key=lambda item: item[1], default=("", 0)
-    )
-    if "#" not in usual or count < 0.75 * len(patterns):
-        return label, list(patterns), []
-
-    pixels = [column for column, pattern in patterns.items() if pattern == usual]
-    if usual.count("#") == 1 or usual == "#x#":  # sorting by name puts pixel10 before pixel2
-        pixels.sort(key=lambda column: [n.zfill(9) for n in re.findall(r"\d+", names[column])])
-    others = [column for column, pattern in patterns.items() if pattern != usual]
-    if label is None and len(others) > 1:
-        some = ", ".join(repr(names[column]) for column in others[:5])
-        raise DataError(f"cannot tell which of {some} holds the labels. Call that one 'label'.")
-    if label is None and others:
-        label = others.pop()
-    return label, pixels, [names[column] for column in others]
-
-
-def _shape(names: list[str] | None, pixels: Sequence[int]) -> tuple[int, int]:
-    last = re.fullmatch(r"(\d{1,5})x(\d{1,5})", names[pixels[-1]]) if names else None
-    if last and int(last[1]) * int(last[2]) == len(pixels):
-        return int(last[1]), int(last[2])
-    return image_shape(len(pixels))

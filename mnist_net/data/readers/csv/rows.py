@@ -1,148 +1,149 @@
 """Reading a CSV of images, one to a line, a block of lines at a time."""
 
-import io
 import logging
-import warnings
-from collections.abc import Generator
-from contextlib import closing, suppress
-from itertools import dropwhile, groupby, islice
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ....errors import DataError, about
-from ...dataset import MAX_IMAGE_PIXELS, MAX_IMAGES, MAX_TOTAL_PIXELS, Dataset, check_size
-from ...labels import encode_labels
-from ...pixels import BLOCK_PIXELS, PixelCollector
-from ..streams import unpacked
-from .cells import Line, number, split
+from ....errors import DataError
+from ...dataset import check_size
+from ...labels import listed
+from ...pixels import PixelCollector
+from .. import Contents
 from .layout import Layout, find_layout
+from .lines import FILLER, Line, read_lines, split, wrong_length
+from .lists import one_hot_labels
 
 log = logging.getLogger(__name__)
 
-MAX_LINE_LENGTH = 32 * MAX_IMAGE_PIXELS
-MAX_EMPTY_CHARACTERS = 50_000_000
-MISSING = ("", "nan", "NaN", "NA", "N/A", "#N/A", "NULL")
-FILLER = ' \t\r\n,;|"'  # an empty spreadsheet row holds only these
+BLOCK_CELLS = 1 << 17  # few enough for a core's cache
+MARGIN = b"\n\n\n"  # so that every cell has three characters before its last
+QUOTE, COMMA, NEWLINE = b'",\n'
 
 
-def read_csv(path: Path, model_pixels: int | None = None) -> Dataset:
+def read_csv(path: Path, model_pixels: int | None = None, labels_apart: bool = False) -> Contents:
     """`model_pixels` tells an unlabelled file from a labelled one, for images not square."""
-    with about(path):
-        with closing(_lines(path)) as lines:
-            layout = find_layout(lines, model_pixels)
-        check_size((1, len(layout.pixels)))
+
+    def lines_from(first: int, pixels: int = 1) -> Iterator[Line]:
+        lines = files.enter_context(closing(read_lines(path, pixels)))
+        return dropwhile(lambda line: line[0] < first, lines)
+
+    with ExitStack() as files:
+        layout = find_layout(lines_from, model_pixels, labels_apart)
+        check_size((1, *layout.shape))
         if layout.ignored:
-            log.warning("%s: columns not used: %s.", path, ", ".join(map(repr, layout.ignored)))
-
-        parser, collector = _Parser(layout), PixelCollector("line")
-        codes: dict[str, int] = {}  # each spelling of a label, numbered as it first appears
-        labels: list[int] = []
-        block_lines = max(1, BLOCK_PIXELS // layout.columns)
-        with closing(_lines(path, len(layout.pixels))) as lines:
-            rows = dropwhile(lambda line: line[0] < layout.first_line, lines)
-            while block := list(islice(rows, block_lines)):
-                pixels, cells = parser.parse(block)
-                for (place, _), cell in zip(block, cells, strict=False):
-                    if cell.strip() in MISSING:
-                        raise DataError(f"line {place} has no label. Label it or remove it.")
-                collector.add(pixels, [place for place, _ in block])
-                labels += (codes.setdefault(cell, len(codes)) for cell in cells)
-                check_size((len(collector.stored) // len(layout.pixels), len(layout.pixels)))
-
-        images = collector.finish().reshape(-1, *layout.shape)
-        indices, classes = encode_labels(np.array(list(codes), object))
-    return Dataset(images, indices[labels], classes, str(path))
+            log.warning("%s: columns not used: %s.", path, listed(layout.ignored))
+        collector, places, columns = PixelCollector("line"), array("q"), np.array(layout.pixels)
+        labels: list[Any] = []
+        ids: list[str] = []
+        rows = lines_from(layout.first_line, len(columns))
+        while lines := list(islice(rows, max(1, BLOCK_CELLS // layout.columns))):
+            block = _Block(lines, layout)
+            places.extend(block.places)
+            check_size((len(places), *layout.shape))
+            collector.add(block.numbers(columns), block.places)
+            if layout.one_hot:
+                labels += one_hot_labels(map(block.texts, layout.one_hot), layout.classes, lines)
+            labels += [] if layout.label is None else block.texts(layout.label)
+            ids += [] if layout.id is None else block.texts(layout.id)
+    images = collector.finish().reshape(-1, *layout.shape)
+    return Contents(
+        images, np.array(labels, object) if labels else None, tuple(ids) or None, places
+    )
 
 
-def _lines(path: Path, pixels: int = 1) -> Generator[Line, None, None]:
-    """The lines that hold something. A file heading past the limits is refused early."""
-    most = min(MAX_IMAGES, MAX_TOTAL_PIXELS // pixels)
-    size, empty = path.stat().st_size, 0
-    with unpacked(path) as (stream, file):
-        text = io.TextIOWrapper(stream, encoding="utf-8-sig")  # type: ignore[type-var]
+class _Block:
+    """Lines cut into cells, all at once: `ends` holds the place of the byte after each cell."""
+
+    def __init__(self, lines: list[Line], layout: Layout) -> None:
+        self.places, self.separator = [place for place, _ in lines], layout.separator
+        text = "".join([text for _, text in lines]).encode()
+        self.text = b"".join([MARGIN, text, b"" if text.endswith(b"\n") else b"\n"])
+        self.codes = codes = np.frombuffer(self.text, np.uint8)
+        self.gaps = codes == ord(self.separator) if self.separator else codes <= ord(" ")
+        if b'"' in text:
+            self.gaps &= ~np.logical_xor.accumulate(codes == QUOTE)
+        newlines = codes == NEWLINE
+        self.gaps |= newlines
+        closes = self.gaps[3:] if self.separator else self.gaps[3:] & ~self.gaps[2:-1]
+        ends = np.flatnonzero(closes)  # counted from after the margin
+        breaks = np.flatnonzero(newlines[2:])  # where each line starts
+        firsts = ends.searchsorted(breaks)
+        counts = np.diff(firsts)
+        for row in np.flatnonzero(counts != layout.columns):
+            tail = b"short"
+            if counts[row] > layout.columns:
+                tail = text[ends[firsts[row] + layout.columns - 1] : breaks[row + 1]]
+            if tail.strip(FILLER.encode()):
+                raise wrong_length(self.places[row], counts[row], layout.columns)
+        if len(ends) > len(lines) * layout.columns:
+            ends = ends[firsts[:-1, None] + np.arange(layout.columns)]
+        self.ends, self.starts = ends.reshape(len(lines), -1), breaks[:-1]
+
+    def texts(self, column: int) -> list[str]:
+        starts = (self.ends[:, column - 1] + 1 if column else self.starts) + len(MARGIN)
+        spans = zip(starts.tolist(), (self.ends[:, column] + len(MARGIN)).tolist(), strict=True)
+        cells = [self.text[start:end].decode().strip() for start, end in spans]
+        return [split(cell, "\t")[0] if cell.startswith('"') else cell for cell in cells]
+
+    def numbers(self, columns: NDArray[np.intp]) -> NDArray[Any]:
+        """Plain numbers up to 255 are worked out from their digits. NumPy reads any others."""
+        if self.text.count(b".", 0, self.ends[0, -1]) < len(columns) / 2:
+            values = self._small_numbers().take(self.ends).take(columns, axis=1)
+            if values.max() <= 255:
+                return values
+        text = self.text
+        if b"," in text and (self.separator != "," or b'"' in text):  # they may be decimal
+            text = np.where((self.codes == COMMA) & ~self.gaps, ord("."), self.codes).tobytes()
+        lines = text.decode().split("\n")[len(MARGIN) : -1]
         try:
-            for place, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
-                if len(line) == MAX_LINE_LENGTH:
-                    raise DataError(
-                        f"line {place} is past the limit of {MAX_IMAGE_PIXELS:,} pixels. "
-                        "Each line should hold one image."
-                    )
-                if line.lstrip(FILLER):
-                    yield place, line
-                elif (empty := empty + len(line) + 50) > MAX_EMPTY_CHARACTERS:
-                    raise DataError("it has too many empty rows. Delete them.")
-                if place % 4096 == 0 and (expected := place * size // file.tell()) > 1.5 * most:
-                    raise DataError(
-                        f"about {expected:,} rows are past the limit of {most:,} images "
-                        "of this size. Use fewer."
-                    )
-        except UnicodeDecodeError:
-            raise DataError(
-                "this is not UTF-8 text, IDX or .npz. If it is a table, save it as 'CSV UTF-8'."
-            ) from None
-        finally:
-            text.detach()
+            return self._parsed(lines, columns)
+        except ValueError:
+            raise self._fault(lines, columns) from None
 
+    def _small_numbers(self) -> NDArray[np.uint16]:
+        """For each place, the number of up to three digits that ends before it, or over 255."""
+        digits = self.codes - ord("0")
+        is_digit, gaps = digits < 10, self.gaps
+        digits *= is_digit.view(np.uint8)
+        ones, tens, hundreds = slice(2, -1), slice(1, -2), slice(0, -3)
+        starts = is_digit.copy()  # a cell's first digit
+        starts[1:] &= gaps[:-1]
+        whole = is_digit[ones] & (starts[ones] | starts[tens] | (starts[hundreds] & is_digit[tens]))
+        high = digits[hundreds] * is_digit[tens].view(np.uint8) + (~whole).view(np.uint8) * 3
+        values: NDArray[np.uint16] = high.astype(np.uint16) * 100
+        values += digits[tens] * 10 + digits[ones]
+        return values
 
-class _Parser:
-    """Lines to pixels, (n, D), and label cells. NumPy's parser does the work where it can."""
-
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        is_pixel = set(layout.pixels).__contains__
-        runs = groupby(range(layout.columns), is_pixel)
-        self.runs = [(numeric, list(columns)) for numeric, columns in runs]
-        ranks = np.argsort(np.argsort(layout.pixels))
-        self.order = slice(None) if layout.pixels == sorted(layout.pixels) else ranks
-
-    def parse(self, block: list[Line]) -> tuple[NDArray[Any], list[str]]:
-        for pixel_type in (np.uint8, np.float32):
-            with suppress(ValueError, DeprecationWarning):
-                return self._load([text for _, text in block], pixel_type)
-        # Decimal commas, or a fault to find: the only cases that are read cell by cell.
-        rows, labels = zip(*map(self._by_cell, block), strict=True)
-        return np.array(rows), [label for label in labels if label is not None]
-
-    def _load(self, texts: list[str], pixel_type: type) -> tuple[NDArray[Any], list[str]]:
-        fields = [
-            (str(columns[0]), pixel_type if numeric else object, (len(columns),))
-            for numeric, columns in self.runs
-        ]
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", DeprecationWarning)  # older NumPy truncates 0.5 to 0
-            table = np.loadtxt(
-                texts,
-                fields,
-                comments=None,
-                delimiter=self.layout.separator,
-                quotechar='"',
-                ndmin=1,
-            )
-        if len(table) != len(texts):
+    def _parsed(self, lines: list[str], columns: NDArray[np.intp]) -> NDArray[np.float32]:
+        how: dict[str, Any] = {"delimiter": self.separator, "quotechar": '"', "comments": None}
+        values = np.loadtxt(lines, np.float32, usecols=columns.tolist(), ndmin=2, **how)
+        if len(values) < len(lines):
             raise ValueError("an open quote joined two lines")
-        pixels, labels = [], []
-        for numeric, columns in self.runs:
-            values = table[str(columns[0])]
-            if numeric:
-                pixels.append(values)
-            elif self.layout.label in columns:
-                labels = values[:, self.layout.label - columns[0]].tolist()
-        return np.hstack(pixels)[:, self.order], labels
+        return values
 
-    def _by_cell(self, line: Line) -> tuple[list[float | None], str | None]:
-        layout, (place, text) = self.layout, line
-        cells = split(text, layout.separator)
-        if len(cells) <= max(*layout.pixels, layout.label or 0) or any(cells[layout.columns :]):
-            raise DataError(
-                f"line {place} has {len(cells)} cells instead of {layout.columns}. "
-                "Correct it or remove it."
-            )
-        values = [number(cells[column]) for column in layout.pixels]
-        if None in values:
-            column = layout.pixels[values.index(None)]
-            found = f"holds {cells[column][:20]!r}" if cells[column] else "is empty"
-            raise DataError(f"line {place}, column {column + 1} {found}. A pixel must be a number.")
-        return values, None if layout.label is None else cells[layout.label]
+    def _fault(self, lines: list[str], columns: NDArray[np.intp]) -> DataError:
+        def fails(row: int, some: NDArray[np.intp]) -> bool:
+            try:
+                return not self._parsed([lines[row]], some).size
+            except ValueError:
+                return True
+
+        row = next((row for row in range(len(lines)) if fails(row, columns)), None)
+        if row is None:
+            return DataError(f"a quote is left open after line {self.places[0] - 1}. Close it.")
+        column = columns[
+            bisect_left(range(len(columns)), True, key=lambda n: fails(row, columns[: n + 1]))
+        ]
+        cell = self.texts(column)[row]
+        found = f"holds {cell[:20]!r}" if cell else "is empty"
+        return DataError(
+            f"line {self.places[row]}, column {column + 1} {found}. A pixel must be a number."
+        )

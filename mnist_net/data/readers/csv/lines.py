@@ -1,0 +1,87 @@
+"""A text file to lines, lines to cells, and cells to numbers."""
+
+import csv
+import io
+from collections.abc import Generator
+from pathlib import Path
+from statistics import median_high
+
+from ....errors import DataError
+from ...dataset import MAX_IMAGE_PIXELS, MAX_IMAGES, MAX_TOTAL_PIXELS
+from ..streams import unpacked
+
+Line = tuple[int, str]  # its number in the file, and its text
+
+MAX_LINE_LENGTH = 32 * MAX_IMAGE_PIXELS
+MAX_EMPTY_CHARACTERS = 50_000_000
+HEAD_LINES = 30
+FEW_COLUMNS = 16
+SEPARATORS = ("\t", ";", "|", ",", None)  # None is any white space; commas may be decimal
+FILLER = ' \t\r\n,;|"'  # an empty spreadsheet row holds only these
+
+
+def read_lines(path: Path, pixels: int = 1) -> Generator[Line, None, None]:
+    """The lines that hold something. A file heading past the limits is refused early."""
+    most = min(MAX_IMAGES, MAX_TOTAL_PIXELS // pixels)
+    size, empty = path.stat().st_size, 0
+    with unpacked(path) as (stream, file), io.TextIOWrapper(stream, "utf-8-sig") as text:
+        try:
+            for place, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
+                if len(line) == MAX_LINE_LENGTH:
+                    raise DataError(
+                        f"line {place} is past the limit of {MAX_IMAGE_PIXELS:,} pixels. "
+                        "Each line should hold one image."
+                    )
+                if line.lstrip(FILLER):
+                    yield place, line
+                elif (empty := empty + len(line) + 50) > MAX_EMPTY_CHARACTERS:
+                    raise DataError("it has too many empty rows. Delete them.")
+                if place % 4096 == 0 and (expected := place * size // file.tell()) > 1.5 * most:
+                    raise DataError(
+                        f"about {expected:,} rows are past the limit of {most:,} images "
+                        "of this size. Use fewer."
+                    )
+        except UnicodeDecodeError:
+            raise DataError(
+                "this is not UTF-8 text, IDX, NumPy or Parquet. If it is a table, "
+                "save it as 'CSV UTF-8'."
+            ) from None
+
+
+def find_separator(head: list[Line]) -> str | None:
+    """The first that splits the typical line about as finely as any does."""
+    if not head:
+        raise DataError("the file is empty.")
+    counts = {s: median_high(text.count(s or " ") for _, text in head) for s in SEPARATORS}
+    if counts[None] < FEW_COLUMNS:  # so few spaces may be those of names
+        counts[None] = min(counts[None], 1)
+    return next((s for s, count in counts.items() if count > max(counts.values()) / 3), ",")
+
+
+def split(text: str, separator: str | None) -> list[str]:
+    if separator is None and '"' not in text:
+        return text.split()
+    try:
+        text = text if separator else text.strip()
+        cells = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
+    except csv.Error:
+        raise DataError("this is not a table of pixels. Is it the right file?") from None
+    return [cell.strip() for cell in cells]
+
+
+def number(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return None
+
+
+def is_title(cells: list[str], columns: int) -> bool:
+    """A few words or a lone number. A row of pixels that was cut short is neither."""
+    values = [number(cell) for cell in cells if cell]
+    words = values.count(None) >= len(values) / 3 or len(values) == 1
+    return not values or (words and len(values) < columns / 2)
+
+
+def wrong_length(place: int, cells: int, columns: int) -> DataError:
+    return DataError(f"line {place} has {cells} cells instead of {columns}. Correct or remove it.")
