@@ -107,7 +107,7 @@ def _say_result(path: Path, result: Result) -> None:
 
 def _say_comparison(results: list[Result]) -> None:
     """A line for each model if that fits the terminal, and otherwise a column for each."""
-    scored = comparison.scored_on(results)
+    scored = results[0].scored
     say(f"Data  {scored.data.source}: {len(scored.data):,} {scored.description}\n")
     rows = comparison.figure_rows(results) + comparison.setting_rows(results)
     heads, *columns = zip(*(map(printable, row) for row in rows), strict=True)

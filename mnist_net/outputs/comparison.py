@@ -1,5 +1,6 @@
 """Scoring models on the same images, and telling a real gap between them from chance."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -13,9 +14,11 @@ from ..pictures import MIN_CONFIDENCE
 from ..training.metrics import Evaluation, Threshold, by_threshold, mcnemar, score
 from .describing import differing_settings, weight_count
 
+log = logging.getLogger(__name__)
+
 THRESHOLDS = sorted({0.5, 0.8, 0.9, 0.95, 0.99, MIN_CONFIDENCE})
 LEAST_TOTAL = 1e-20  # below this, a row of confidences has lost its ratios to underflow
-MOST_REPEATED = 0.01  # the share of a test set that may also be in every model's training set
+MOST_SEEN = 0.5  # past this share of training images, a set is not test data
 SIGNIFICANCE = 0.05
 VERDICT_NOTE = (
     "The gap to the best is in points of accuracy. It is more than chance if McNemar's exact test "
@@ -70,12 +73,6 @@ def on_same_images(
     require([m.preparation.shape == shape for m in models], "they read images of different sizes.")
     require([set(m.classes) == classes for m in models], "they know different classes.")
     each = [images_for(model) for model in models]
-    seen = [scored.trained_on for scored in each]
-    if len(set(seen)) > 1 or seen[0] > MOST_REPEATED * len(each[0].data):
-        raise DataError(
-            f"This would not be a fair test: {names[seen.index(max(seen))]} was trained on some of "
-            "these images. Give --data that none of the models has seen."
-        )
     # A model that never saw the file is scored on the share that the others held out.
     first = next((i for i, scored in enumerate(each) if scored.held_out), 0)
     data = each[first].data
@@ -86,13 +83,34 @@ def on_same_images(
             "Train them with the same --seed, or give --data that neither has seen.",
             first,
         )
-        each = [s if s.held_out else m.unseen_part(data) for m, s in zip(models, each, strict=True)]
+        each = [
+            s if s.held_out else s._replace(data=model.conform(data), held_out=True)
+            for model, s in zip(models, each, strict=True)
+        ]
     truth = [np.array(scored.data.classes)[scored.data.labels] for scored in each]
     require(
         [np.array_equal(labels, truth[0]) for labels in truth],
         "they do not get the same images from this data. Give --data that both can read in full.",
     )
-    return list(map(Result.of, names, models, each))
+    return list(map(Result.of, names, models, _unseen_by_all(names, models, each)))
+
+
+def _unseen_by_all(
+    names: Sequence[str], models: Sequence[Classifier], each: list[Scored]
+) -> list[Scored]:
+    seen = np.zeros(len(each[0].data), bool)
+    for name, model, scored in zip(names, models, each, strict=True):
+        if scored.trained_on:
+            seen |= model.seen.find(scored.data)[0]
+            if seen.mean() > MOST_SEEN or not scored.exact:
+                raise DataError(
+                    f"This would not be a fair test: {name} was trained on images of "
+                    f"{scored.data.source}. Give --data that none of the models has seen."
+                )
+    if seen.any():
+        log.warning("Left out %s images that a model was trained on.", f"{seen.sum():,}")
+    kept = ~seen if seen.any() else slice(None)  # a slice copies nothing
+    return [scored._replace(data=scored.data.take(kept), trained_on=0) for scored in each]
 
 
 def p_values(results: Sequence[Result]) -> list[float | None]:
@@ -122,8 +140,3 @@ def figure_rows(results: Sequence[Result]) -> list[list[str]]:
 
 def setting_rows(results: Sequence[Result]) -> list[list[str]]:
     return [[name, *row] for name, row in differing_settings([r.model for r in results]).items()]
-
-
-def scored_on(results: Sequence[Result]) -> Scored:
-    """The images that all were scored on, as the model that held them out describes them."""
-    return max((each.scored for each in results), key=lambda scored: scored.held_out)

@@ -126,6 +126,18 @@ def test_training_images_do_not_pass_as_a_fair_test(few, own):
     assert "a.npz was trained on" in refusal("b.npz", "a.npz", "--data", seen)
     assert "not be a fair test" in refusal("a.npz", "a.npz", "--data", seen)
 
+    images = np.concatenate([few.train.images[:30], few.test.images])
+    np.savez("mixed.npz", x=images, y=np.r_[few.train.labels[:30], few.test.labels])
+    assert "Left out 30 images" in run("eval", "b.npz", "a.npz", "--data", "mixed.npz").stderr
+    b, a = run_json("eval", "b.npz", "a.npz", "--data", "mixed.npz")
+    assert a["count"] == b["count"] == 1000
+    assert a["accuracy"] == mnist_net.evaluate(mnist_net.load("a.npz"), few).accuracy
+
+
+def test_format_1_models_are_not_compared_on_their_training_images(mnist):
+    seen = saved_set("seen.npz", mnist.train.take(slice(20_000)))
+    assert "not be a fair test" in refusal(FORMAT_1, FORMAT_1, "--data", seen)
+
 
 @pytest.mark.parametrize(("rejects", "shift"), [(False, 0), (True, -2), (True, -200)])
 def test_thresholds_use_the_confidence_that_predict_gives(few, unseen, rejects, shift):

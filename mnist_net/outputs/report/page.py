@@ -47,7 +47,7 @@ def write_report(path: PathLike, results: Sequence[Result]) -> None:
         lstrip_blocks=True,
     )
     environment.filters.update(percent=describing.percent, grouped="{:,}".format)
-    scored, curved = comparison.scored_on(results), [r for r in results if r.model.history]
+    scored, curved = results[0].scored, [r for r in results if r.model.history]
     environment.globals.update(
         # Style and script are ours, and go in as they are, not as templates.
         asset=lambda file: (Path(__file__).parent / "assets" / file).read_text("utf-8"),
