@@ -1,6 +1,6 @@
 # Every target sets up .venv for itself. Pass options on with ARGS="...".
 PYTHON ?= python3
-BIN := .venv/bin
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: help train eval report data test lint bench clean
 
@@ -29,19 +29,21 @@ lint: .venv/has-lint ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/has-test .venv-peers/ready ## Measure against JAX, PyTorch and scikit-learn
+bench: .venv/has-test .venv-peers/ready ## Measure against a CNN, JAX, PyTorch and scikit-learn
 	$(BIN)/python scripts/benchmark.py $(ARGS)
 
 clean: ## Remove environments and caches, but not models or data
 	rm -rf .venv .venv-peers dist .hypothesis .*_cache
 	find mnist_net scripts tests -name __pycache__ -prune -exec rm -rf {} +
 
-$(BIN)/pip:
+.venv/ready:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("mnist-net needs Python 3.10 or later, and $(PYTHON) is %d.%d. Name another, as in: make train PYTHON=python3.11" % sys.version_info[:2])'
 	@echo "Creating .venv" >&2
-	@$(PYTHON) -m venv .venv
+	@$(PYTHON) -m venv --clear .venv
+	@touch $@
 
 # One stamp for each extra. Installing prints to stderr, which keeps stdout for results.
-.venv/has-%: pyproject.toml | $(BIN)/pip
+.venv/has-%: pyproject.toml | .venv/ready
 	@echo "Installing mnist-net ($*) into .venv" >&2
 	@$(BIN)/pip install --quiet --editable ".$(if $(filter core,$*),,[$*])" >&2
 	@$(BIN)/python -m compileall -q mnist_net

@@ -10,6 +10,7 @@ from .fitting.train import adapt, train
 from .model import TwoLayerNet
 from .outputs.model_file import load, save
 from .outputs.report import plot_curves
+from .training.gradcheck import gradient_errors
 
 __all__ = [
     "Classifier",
@@ -20,6 +21,7 @@ __all__ = [
     "TwoLayerNet",
     "adapt",
     "evaluate",
+    "gradient_errors",
     "load",
     "load_data",
     "load_dataset",

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from .errors import DataError, SettingsError, needs_extra
 from .fitting.planning import recipe_for
 from .fitting.run import Run
+from .fitting.scaling import Scaling
 from .functions import Floats
-from .training.inputs import as_floats, in_blocks
+from .training.inputs import in_blocks
 from .training.recipes import DEFAULT_PRESET, DEFAULT_SEED
 
 with needs_extra("sklearn"):
@@ -72,20 +73,18 @@ class TwoLayerClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
 
-        self.recipe_ = recipe_for(
-            (samples, labels), classes, as_floats, preset, shape is not None, None, settings
-        )
-        run = Run((samples, labels), classes, as_floats, self.recipe_, int(seed))
+        handwriting = shape is not None
+        scaling, training = Scaling.fitted_to(samples, handwriting), (samples, labels)
+        self.recipe_ = recipe_for(training, classes, scaling, preset, handwriting, None, settings)
+        run = Run(training, classes, scaling, self.recipe_, int(seed))
         self.loss_curve_ = [epoch.train_loss for epoch in run.epochs()]
-        self.net_ = run.network()
+        self.net_ = scaling.fold(run.network())
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
         samples = validate_data(self, X, reset=False)
-        y = in_blocks(self.net_.forward, samples, self.recipe_.hidden).astype(np.float64)
-        y /= y.sum(axis=1, keepdims=True)  # scikit-learn's metrics expect float64's precision
-        return y
+        return in_blocks(self.net_.forward, samples, self.recipe_.hidden)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)

@@ -3,6 +3,7 @@
 Shapes: n samples, D inputs, H hidden units, K classes.
 """
 
+import copy
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -130,16 +131,31 @@ class TwoLayerNet:
         return self.backward(self.forward_cached(X), t)
 
     def numerical_gradient(self, X: ArrayLike, t: ArrayLike, h: float = 1e-5) -> Params:
-        """The same gradient by central differences, on a float64 copy of the weights. Slow."""
-        params = {name: array.astype(np.float64) for name, array in self.params.items()}
-        twin = self.from_params(params, self.activation)
+        """The same gradient by central differences, in float64. Slow, and changes nothing.
+
+        A subclass may have state of its own, such as dropout's: every loss starts from the state
+        as it is now, so a call to `gradient` after this one draws the same masks.
+        """
+        params: Params = {name: array.astype(np.float64) for name, array in self.params.items()}
+        random_state = np.random.get_state()
+
+        def loss() -> float:
+            twin = copy.deepcopy(self, memo={id(self.params): params})
+            value = twin.loss(X, t, eps=0)
+            np.random.set_state(random_state)
+            return value
+
         grads = {name: np.empty_like(array) for name, array in params.items()}
-        for name, array in twin.params.items():
-            for index, value in np.ndenumerate(params[name]):
+        for name, array in params.items():
+            for index, value in np.ndenumerate(array.copy()):
                 array[index] = value + h
-                above = twin.loss(X, t, eps=0)
+                above = loss()
                 array[index] = value - h
-                below = twin.loss(X, t, eps=0)
+                below = loss()
                 array[index] = value
                 grads[name][index] = (above - below) / (2 * h)
-        return dict(grads)
+        return grads
+
+    def __repr__(self) -> str:
+        (inputs, hidden), classes = self.params["W1"].shape, len(self.params["b2"])
+        return f"<{type(self).__name__} {inputs}-{hidden}-{classes}, {self.activation}>"

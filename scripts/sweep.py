@@ -9,6 +9,7 @@ Runs go to local processes, or to a Dask cluster whose workers have mnist-net in
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import product
 from typing import Any
 
 import click
@@ -19,11 +20,23 @@ from mnist_net.cli import commands
 from mnist_net.cli.choices import DataChoice
 from mnist_net.cli.console import say, say_json, table
 from mnist_net.data.named.catalogue import DEFAULT_DATASET
-from mnist_net.errors import needs_extra
+from mnist_net.errors import NothingLearnedError, TrainingError, needs_extra
 from mnist_net.training.recipes import DEFAULT_PRESET, PRESETS, check_settings
 
 SETTINGS = ("hidden", "activation", "epochs", "batch_size", "lr", "momentum", "weight_decay")
 VALIDATION_SHARE = 1 / 6
+
+
+def validation_accuracy(
+    data: mnist_net.Splits, preset: str, seed: int, settings: dict[str, Any]
+) -> float:
+    try:
+        model = mnist_net.train(data, preset, seed=seed, **settings)
+    except NothingLearnedError as error:
+        model = error.model
+    except TrainingError:
+        return 0.0
+    return model.history[-1].held_out_accuracy or 0.0
 
 
 def sweep(
@@ -31,25 +44,15 @@ def sweep(
 ) -> list[dict[str, Any]]:
     """Each combination's validation accuracy for every seed, best first. Diverged runs score 0."""
     with needs_extra("sklearn"):
-        from sklearn.model_selection import GridSearchCV, PredefinedSplit
-    from mnist_net.estimator import TwoLayerClassifier
-
-    assert data.validation
-    images = np.concatenate([data.train.images, data.validation.images])
-    labels = np.concatenate([data.train.labels, data.validation.labels])
-    shape = data.preparation.shape if data.preparation.handwriting else None
-    search = GridSearchCV(
-        TwoLayerClassifier(preset, handwriting_shape=shape),
-        grid | {"random_state": list(range(seeds))},
-        cv=PredefinedSplit([-1] * len(data.train) + [0] * len(data.validation)),
-        refit=False,
-        error_score=0,
-    ).fit(images.reshape(len(images), -1), labels)
-
-    scores: dict[tuple[Any, ...], list[float]] = {}
-    results = search.cv_results_
-    for params, score in zip(results["params"], results["mean_test_score"], strict=True):
-        scores.setdefault(tuple(params[name] for name in grid), []).append(float(score))
+        from joblib import Parallel, delayed
+    combinations = list(product(*grid.values()))
+    runs = (
+        delayed(validation_accuracy)(data, preset, seed, dict(zip(grid, values, strict=True)))
+        for values in combinations
+        for seed in range(seeds)
+    )
+    results = np.reshape(Parallel()(runs), (len(combinations), seeds)).tolist()
+    scores = dict(zip(combinations, results, strict=True))
     rows: list[dict[str, Any]] = [
         {
             "settings": dict(zip(grid, values, strict=True)),

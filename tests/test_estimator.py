@@ -18,7 +18,7 @@ from support import ROOT
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_scikit_learns_own_checks():
-    results = check_estimator(TwoLayerClassifier(epochs=10, hidden=32))
+    results = check_estimator(TwoLayerClassifier())
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
@@ -35,6 +35,42 @@ def test_within_a_point_of_mlpclassifier(name):
         )
     )
     assert min(ours) >= peer - 0.01
+
+
+def hard_problem(name):
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(1500, 300 if name == "five of many" else 20))
+    y = X[:, 1:6].sum(axis=1) > 0
+    if name == "one huge column":
+        X[:, 0] *= 2000
+    elif name == "far from zero":
+        X += 1e9
+    elif name == "bag of words":
+        usual = 1 / np.arange(1, 601)
+        topics = [usual * np.where(rng.random(600) < 0.1 * (usual < 0.01), 4, 1) for _ in "ab"]
+        X = np.array([rng.multinomial(60, topics[k] / topics[k].sum()) for k in y * 1])
+    return X, y
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    "name", ["five of many", "one huge column", "far from zero", "bag of words"]
+)
+def test_any_features_do_as_well_as_with_mlpclassifier(name):
+    X, y = hard_problem(name)
+    peer, ours = (
+        net.fit(X[:1000], y[:1000]).score(X[1000:], y[1000:])
+        for net in (MLPClassifier(random_state=0), TwoLayerClassifier())
+    )
+    assert ours >= max(0.75, peer - 0.02)
+
+
+def test_a_sweep_in_which_every_run_diverges_gives_a_table(digits_npz):
+    command = [sys.executable, ROOT / "scripts/sweep.py", "--data", digits_npz, "--json"]
+    command += ["--preset", "fast", "--set", "lr=1e300", "--seeds", "2", "--jobs", "1"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)[0]["accuracies"] == [0, 0]
+    assert "Traceback" not in done.stderr
 
 
 def test_grid_search_over_a_pipeline_with_word_labels():

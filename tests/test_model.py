@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.neural_network import MLPClassifier
 
+import mnist_net
 from mnist_net import functions
 from mnist_net import model as model_module
 from mnist_net.model import TwoLayerNet
@@ -136,3 +137,41 @@ def test_gradcheck_catches_a_wrong_gradient(monkeypatch):
 def test_gradcheck_catches_a_wrong_jacobian(monkeypatch):
     monkeypatch.setattr(gradcheck, "softmax_jacobian", lambda s: s[:, :, None] * np.eye(5))
     assert run_json("gradcheck", status=1)["errors"]["jacobian"] > 0.01
+
+
+class Dropout(TwoLayerNet):
+    """A student's subclass, with a new mask for each forward pass."""
+
+    def __init__(self, *sizes, draw=None):
+        super().__init__(*sizes)
+        self.rng, self.draw = np.random.default_rng(0), draw
+
+    def forward_cached(self, X):
+        X, z1, _, _ = super().forward_cached(X)
+        self.mask = 2 * ((self.draw or self.rng.random)(z1.shape) < 0.5)
+        a2 = (z1 * self.mask) @ self.params["W2"] + self.params["b2"]
+        return model_module.Cache(X, z1, a2, functions.softmax(a2))
+
+    def backward(self, cache, t):
+        da2 = functions.softmax_cross_entropy_grad(cache.y, t)
+        da1 = da2 @ self.params["W2"].T * self.mask * functions.sigmoid_grad(cache.z1)
+        dW2 = (cache.z1 * self.mask).T @ da2
+        return {"W1": cache.X.T @ da1, "b1": da1.sum(0), "W2": dW2, "b2": da2.sum(0)}
+
+
+class Forgetful(Dropout):
+    backward = TwoLayerNet.backward
+
+
+def test_the_gradient_check_takes_a_subclass_with_state_of_its_own():
+    for right in (Dropout, Dropout(5, 4, 3, draw=lambda shape: np.random.rand(*shape))):
+        assert max(mnist_net.gradient_errors(right).values()) < 1e-6
+    assert mnist_net.gradient_errors(Forgetful)["W1"] > 0.1
+
+
+def test_an_activation_is_added_with_one_line(monkeypatch):
+    assert "sigmoid or relu" in run("train", "--activation", "tanh", status=2).stderr
+    monkeypatch.setitem(model_module.ACTIVATIONS, "tanh", (np.tanh, lambda z: 1 - z**2))
+    assert run_json("gradcheck", "--activation", "tanh")["passed"]
+    trained = run_json("train", "--preset", "fast", "--activation", "tanh")
+    assert run_json("eval")["accuracy"] == trained["test_accuracy"] > 0.95

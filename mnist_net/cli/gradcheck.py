@@ -11,7 +11,7 @@ from .console import say, say_json, table
 def run(activation: str, as_json: bool) -> None:
     if activation not in ACTIVATIONS:
         raise SettingsError(f"activation must be {' or '.join(ACTIVATIONS)}, not {activation!r}.")
-    errors = gradient_errors(activation)
+    errors = gradient_errors(activation=activation)
     verdicts = {name: "ok" if error < TOLERANCE else "MISMATCH" for name, error in errors.items()}
     passed = "MISMATCH" not in verdicts.values()
     if as_json:

@@ -1,141 +1,165 @@
 """mnist-train"""
 
-import math
-import shlex
 import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..classifier import evaluate
+import click
+
+from ..classifier import Classifier, evaluate
 from ..data.named.catalogue import DEFAULT_DATA_DIR
 from ..data.splits import Splits
+from ..errors import Interrupted, NothingLearnedError
 from ..files import MODELS_FOLDER, check_writable, refuse_inputs
 from ..fitting import planning
+from ..fitting.planning import Plan
 from ..fitting.train import carry_out
-from ..outputs.model_file import model_output, save
-from ..training.metrics import Epoch
-from ..training.recipes import Recipe, check_settings
+from ..outputs.model_file import load, model_output, save, save_aside
+from ..training.recipes import DEFAULT_PRESET, DEFAULT_SEED, check_settings
 from .choices import DataChoice
-from .console import notice, progress, say, say_json
-
-MOST_EPOCH_LINES = 100
+from .console import notice, progress, say, say_json, shell_line, table
+from .train_lines import describe, epoch_printer
 
 
 def run(
     start: float,
-    preset: str,
+    parent_path: Path | None,
     test_data: Path | None,
-    validation: int | None,
-    no_basis: bool,
-    no_distort: bool,
-    handwriting: bool | None,
-    seed: int,
     out: Path | None,
+    keep: bool,
     as_json: bool,
     quiet: bool,
-    **settings: Any,
+    **options: Any,
 ) -> None:
-    source = DataChoice.taken_from(settings)
-    settings |= {"basis": 0 if no_basis else None, "distortion": 0 if no_distort else None}
-    check_settings(settings)
+    source = DataChoice.taken_from(options)
     if out:
-        refuse_inputs(out, [*source.paths, test_data])
+        refuse_inputs(out, [*source.paths, test_data, parent_path])
         model_output(out)
     check_writable(out or MODELS_FOLDER / "model.npz")
-    data = source.to_train(test_data, handwriting, seed, None if quiet else progress)
-    if validation:
-        data = data.with_validation(validation, seed)
-    plan = planning.plan(data, preset, seed, **settings)
-    recipe = plan.recipe
+    plan = _plan(source, parent_path, test_data, quiet, **options)
     tell = notice if as_json else say
-    held_out = "validation" if data.validation else "test"
-
-    def show(epoch: Epoch) -> None:
-        every = math.ceil(recipe.epochs / MOST_EPOCH_LINES)
-        if epoch.epoch % every == 0 or epoch.epoch == recipe.epochs:
-            tell(_epoch_line(epoch, len(held_out)))
-
     if not quiet:
-        tell(_describe_data(data, inferred=handwriting is None and not data.train.name))
-        tell(_describe_recipe(recipe, data, preset, seed))
-        tell(f"\nepoch  train loss  train accuracy  {held_out} loss  {held_out} accuracy  seconds")
-    listeners: dict[str, Any] = {} if quiet else {"on_epoch": show, "on_progress": progress}
-    model = carry_out(plan, **listeners)
-    result = evaluate(model, data.test)
-    path = save(model, out)
-    if test_data and model.unseen_part(data.test).trained_on:
-        notice(f"{test_data} repeats training images, so the test figures are too good.")
-    seconds = time.perf_counter() - start
+        tell(describe(plan, inferred=options["handwriting"] is None))
 
+    failure = None
+    try:
+        model = carry_out(plan, *(() if quiet else (epoch_printer(plan, tell), progress)))
+    except NothingLearnedError as error:
+        model, failure = error.model, error
+    except Interrupted as stop:
+        aside, done = save_aside(stop.model, out), len(stop.model.history)
+        notice(f"Saved {aside}, as it stood after epoch {done} of {plan.recipe.epochs}.")
+        words = ["mnist-train", "--from", str(aside), *_data_words(source)]
+        for name, value in {"test-data": test_data, **options}.items():
+            if name in ("test-data", "validation", "train_size") and value:
+                words += [f"--{name.replace('_', '-')}", str(value)]
+        notice(f"Go on: {shell_line([*words, '--epochs', str(max(1, plan.recipe.epochs - done))])}")
+        raise
+
+    path = save(model, out) if keep or not failure else None
+    summary = _summary(model, plan, path, start)
     if as_json:
-        say_json(
+        say_json(summary)
+    elif path:
+        say(("" if quiet else "\n") + _outcome(summary))
+        if not quiet:
+            scoring = ["--data", str(test_data)] if test_data else _data_words(source)
+            say(f"Next: {shell_line(['mnist-eval', str(path), *scoring])}")
+    if seen := summary["test_trained_on"]:
+        notice(f"{seen:,} of those images were trained on, so the figures are too good.")
+    if failure and not keep:
+        raise click.ClickException(f"{failure} No model was saved; --keep saves it anyway.")
+    if failure:
+        notice(str(failure))
+
+
+def _plan(
+    source: DataChoice,
+    parent_path: Path | None,
+    test_data: Path | None,
+    quiet: bool,
+    preset: str | None,
+    seed: int | None,
+    handwriting: bool | None,
+    validation: int | None,
+    train_size: int | None,
+    no_basis: bool,
+    no_distort: bool,
+    **settings: Any,
+) -> Plan:
+    settings |= {"basis": 0 if no_basis else None, "distortion": 0 if no_distort else None}
+    check_settings(settings)
+    bar = None if quiet else progress
+
+    def narrowed(data: Splits, seed: int) -> Splits:
+        data = data.with_validation(validation, seed) if validation else data
+        return data.with_train_size(train_size, seed) if train_size else data
+
+    if parent_path is None:
+        seed = DEFAULT_SEED if seed is None else seed
+        data = narrowed(source.to_train(test_data, handwriting, seed, bar), seed)
+        return planning.plan(data, preset or DEFAULT_PRESET, seed, **settings)
+
+    parent = load(parent_path)
+    if preset not in (None, parent.settings.get("preset")):
+        raise click.UsageError("--from takes its settings from the model. Leave out --preset.")
+    if handwriting not in (None, parent.preparation.handwriting):
+        raise click.UsageError("--from cannot change whether the model reads handwriting.")
+    seed = planning.seed_of(parent) if seed is None else seed  # so the same images are held out
+    data = narrowed(source.to_adapt(parent, test_data, seed, bar), seed)
+    return planning.plan_further(parent, data, seed, name=parent_path.name, **settings)
+
+
+def _summary(model: Classifier, plan: Plan, path: Path | None, start: float) -> dict[str, Any]:
+    data = plan.data
+    result = evaluate(model, data.test)
+    official = data.train.name and data.train.name == data.test.name
+    seen = 0 if official else model.unseen_part(data.test).trained_on
+    summary = {
+        "model": path and str(path),
+        "settings": model.settings | {"handwriting": data.preparation.handwriting},
+        "train_size": len(data.train),
+        "validation_size": len(data.validation or ()),
+        "test_size": result.count,
+        "test_trained_on": seen,
+        "test_loss": result.loss,
+        "test_accuracy": result.accuracy,
+        "history": [asdict(epoch) for epoch in model.history],
+    }
+    if plan.parent:
+        summary["before_and_after"] = [
             {
-                "model": str(path),
-                "settings": model.settings | {"handwriting": data.preparation.handwriting},
-                "train_size": len(data.train),
-                "validation_size": data.split.validation,
-                "test_size": result.count,
-                "test_loss": result.loss,
-                "test_accuracy": result.accuracy,
-                "seconds": seconds,
-                "history": [asdict(epoch) for epoch in model.history],
+                "data": each.test.source,
+                "count": len(each.test),
+                "before": evaluate(plan.parent, each.test).accuracy,
+                "after": evaluate(model, each.test).accuracy,
             }
-        )
-        return
-    if not quiet:
-        say()
-    say(f"Test accuracy {result.accuracy:.2%}, loss {result.loss:.4f}, on {result.count:,} images")
-    say(f"Saved {path} after {seconds:.1f} s")
-    if not quiet:
-        say(f"Next: {_eval_command(path, source, test_data)}")
+            for each in (data, plan.replay)
+            if each
+        ]
+    return summary | {"seconds": time.perf_counter() - start}
 
 
-def _describe_data(data: Splits, inferred: bool) -> str:
-    height, width = data.preparation.shape
-    counts = f"{len(data.train):,} training, "
-    counts += f"{len(data.validation):,} validation, " if data.validation else ""
-    counts += f"{len(data.test):,} test images"
-    counts += " (held out, as the data has no test set)" if data.split.cutoffs else ""
-    kind = "handwriting" if data.preparation.handwriting else "not handwriting"
-    flag = "--no-handwriting" if data.preparation.handwriting else "--handwriting"
-    kind += f" (inferred; {flag} overrides)" if inferred else ""
-    return (
-        f"Data      {data.train.source}: {counts}\n"
-        f"Images    {height}x{width}, {len(data.train.classes)} classes, {kind}"
-    )
+def _outcome(summary: dict[str, Any]) -> str:
+    label = "Accuracy" if summary["test_trained_on"] else "Test accuracy"
+    lines = [
+        f"{label} {summary['test_accuracy']:.2%}, loss {summary['test_loss']:.4f}, "
+        f"on {summary['test_size']:,} images"
+    ]
+    if compared := summary.get("before_and_after"):
+        rows = [
+            [row["data"], f"{row['count']:,}", f"{row['before']:.2%}", f"{row['after']:.2%}"]
+            for row in compared
+        ]
+        lines = [table([["Held-out images of", "count", "before", "after"], *rows])]
+    return "\n".join([*lines, f"Saved {summary['model']} after {summary['seconds']:.1f} s"])
 
 
-def _describe_recipe(recipe: Recipe, data: Splits, preset: str, seed: int) -> str:
-    sizes = f"{data.train.images[0].size}-{recipe.hidden}-{len(data.train.classes)}"
-    basis = f"basis of {recipe.basis} components" if recipe.basis else "no basis"
-    warps = f"distortion {recipe.distortion:g}" if recipe.distortion else "no distortion"
-    noise = f", noise {recipe.noise:g}" if recipe.noise else ""
-    focus = f", focus {recipe.focus:g}" if recipe.focus > 1 else ""
-    return (
-        f"Network   {sizes}, {recipe.activation}\n"
-        f"Training  preset {preset}, seed {seed}, epochs {recipe.epochs}, "
-        f"batch size {recipe.batch_size}\n"
-        f"Inputs    {basis}, {warps}{noise}{focus}\n"
-        f"Rate      {recipe.lr:g} (second layer {recipe.lr * recipe.output_lr_ratio:.3g}), "
-        f"{recipe.schedule} schedule\n"
-        f"SGD       momentum {recipe.momentum:g}, weight decay {recipe.weight_decay:g}, "
-        f"label smoothing {recipe.label_smoothing:g}"
-    )
-
-
-def _epoch_line(epoch: Epoch, width: int) -> str:
-    return (
-        f"{epoch.epoch:5}  {epoch.train_loss:10.4f}  {epoch.train_accuracy:14.2%}  "
-        f"{epoch.held_out_loss:{width + 5}.4f}  {epoch.held_out_accuracy:{width + 9}.2%}  "
-        f"{epoch.seconds:7.2f}"
-    )
-
-
-def _eval_command(model: Path, source: DataChoice, test_data: Path | None) -> str:
-    words = ["mnist-eval", str(model)]
-    if own := [test_data] if test_data else source.data:
-        words += [word for path in own for word in ("--data", str(path))]
-    elif source.data_dir or source.mirrors:
+def _data_words(source: DataChoice) -> list[str]:
+    words = [word for path in source.data for word in ("--data", str(path))]
+    if source.labels:
+        words += ["--labels", str(source.labels)]
+    if source.data_dir or source.mirrors:
         words += ["--data-dir", str(source.data_dir or DEFAULT_DATA_DIR)]
-    return shlex.join(words)
+    return words

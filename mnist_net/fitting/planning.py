@@ -29,6 +29,7 @@ class Plan:
     seed: int
     recipe: Recipe
     parent: Classifier | None = None  # the model to go on from
+    parent_name: str = ""
     replay: Splits | None = None  # the named set that it learned
 
 
@@ -63,15 +64,16 @@ def recipe_for(
         chosen.setdefault("balance", BALANCE)
     recipe = make_recipe(preset, kind, *sizes, **chosen)
     if name is None and (off := unsafe_shortcuts(training, to_floats, recipe, chosen)):
-        recipe = make_recipe(preset, kind, *sizes, **chosen, **off)
+        recipe = make_recipe(preset, kind, *sizes, **chosen | off)
     return recipe
 
 
 def plan_further(
     parent: Classifier,
     data: Splits | None,
-    seed: int = DEFAULT_SEED,
+    seed: int,
     replay: Splits | None = None,
+    name: str = "a model in memory",
     **settings: Any,
 ) -> Plan:
     """A run from a model's weights. `data` must be in the model's terms."""
@@ -97,7 +99,12 @@ def plan_further(
     recipe = further_recipe(earlier, count, replays=replay is not None, **settings)
     if parent.rejects and not recipe.non_digits:
         log.warning("Non-digits are not replayed, so the new model cannot refuse them.")
-    return Plan(data, preset, seed, recipe, parent, replay)
+    return Plan(data, preset, seed, recipe, parent, name, replay)
+
+
+def seed_of(model: Classifier) -> int:
+    seed = model.settings.get("seed")
+    return seed if isinstance(seed, int) and seed >= 0 else DEFAULT_SEED
 
 
 def _replay_for(parent: Classifier) -> Splits | None:

@@ -23,8 +23,10 @@ log = logging.getLogger(__name__)
 SAMPLE, SAMPLE_NUMBERS = 2400, 1 << 23  # rows, and fewer of them if they are long
 SCORED_EVERY = 4  # the probe is scored on every fourth row, and fitted to the rest
 RIDGE = 0.1  # of a feature's own sum of squares
-LEAST_LOSS, STANDARD_ERRORS = 0.04, 3  # a loss of accuracy must pass both to count
-LEAST_VARIANCE_KEPT = 0.5  # below this there are no leading directions, only equal ones
+# A loss of accuracy must pass all three. Warps cost a linear probe a little even where they help.
+LEAST_LOSS, STANDARD_ERRORS, ADDED_ERRORS = 0.04, 3, 0.75
+FLAT = 0.2  # a dropped direction's variance over a kept one's; above this, none really leads
+LEAST_KEPT = 0.88  # share of the variance. In images the rest is fine grain; elsewhere, who knows
 WARPS = 16
 
 
@@ -47,7 +49,9 @@ def unsafe_shortcuts(
             basis = fit_basis(x, recipe.basis, 0, rng)
             components = basis.project(x)
             kept = (components / np.linalg.norm(basis.P, axis=0)).var(axis=0).sum()
-            if kept < LEAST_VARIANCE_KEPT * x.var(axis=0).sum():
+            kept /= x.var(axis=0).sum()
+            flat = (1 - kept) / (x.shape[1] - recipe.basis) > FLAT * kept / recipe.basis
+            if flat or (samples.ndim == 2 and kept < LEAST_KEPT):
                 log.warning("No basis is used: a few components do not describe this data.")
                 off["basis"] = 0
             elif _clearly_worse(_probe(components, components, labels), plain):
@@ -80,7 +84,6 @@ def _probe(fitted_to: Floats, scored_on: Floats, labels: NDArray[np.intp]) -> ND
 
 
 def _clearly_worse(right: NDArray[np.bool_], plain: NDArray[np.bool_]) -> bool:
-    lost, gained = np.sum(plain & ~right), np.sum(right & ~plain)
-    return bool(
-        lost - gained > max(LEAST_LOSS * len(right), STANDARD_ERRORS * (lost + gained) ** 0.5)
-    )
+    lost, gained = int(np.sum(plain & ~right)), int(np.sum(right & ~plain))
+    chance = STANDARD_ERRORS * np.sqrt(lost + gained)
+    return bool(lost - gained > max(LEAST_LOSS * len(right), chance, ADDED_ERRORS * np.sum(~plain)))

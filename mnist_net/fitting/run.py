@@ -1,7 +1,7 @@
 """One training run on arrays: the parts put together, and the figures after each epoch."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import numpy as np
@@ -68,8 +68,8 @@ class Run:
             self.members = split(basis.unfold(start) if basis else start, recipe.members)
 
     def epochs(
-        self, held_out: Labelled | None = None, on_fed: Callable[[int], None] | None = None
-    ) -> Iterator[Epoch]:
+        self, held_out: Labelled | None = None, on_fed: Callable[[int], object] | None = None
+    ) -> Generator[Epoch, None, None]:
         """Train. `held_out` is only scored."""
         on_training = self._scorer(*self.curve_sample)
         on_held_out = held_out and self._scorer(*held_out)

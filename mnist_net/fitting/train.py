@@ -78,6 +78,7 @@ def carry_out(
         if plan.replay:  # those images have now been seen too
             earlier = Classifier.of(net, plan.replay, parent=parent)
         if parent:
+            settings["from"] = plan.parent_name
             settings["first_run"] = parent.settings.get("first_run") or {
                 name: parent.settings[name] for name in ADAPTED if name in parent.settings
             }
@@ -103,7 +104,7 @@ def carry_out(
 
 
 @contextmanager
-def _progress(total: int, on_progress: OnProgress | None) -> Iterator[Callable[[int], None] | None]:
+def _progress(total: int, on_progress: OnProgress | None) -> Iterator[Callable[[int], object]]:
     """What to tell of each chunk fed. In a notebook, a bar is shown without being asked for."""
     fed = 0
 

@@ -44,7 +44,8 @@ def make_recipe(
         adapted |= {"forms": 0, "non_digits": 0}
     recipe = replace(recipe, **(adapted | chosen))
     if preset != "book":  # whose numbers stay the textbook's
-        recipe = replace(recipe, **(_rates_for(recipe, base, batch_size, inputs) | chosen))
+        adapted = _rates_for(recipe, base, batch_size, inputs)
+        recipe = replace(recipe, **(adapted | chosen))
     _check_fits(recipe, batch_size, inputs, classes)
     return replace(recipe, basis=min(recipe.basis, inputs))
 
@@ -84,7 +85,7 @@ def _checked(settings: dict[str, Any]) -> dict[str, Any]:
     return chosen
 
 
-def _rates_for(recipe: Recipe, base: Recipe, batch_size: int, inputs: int) -> dict[str, float]:
+def _rates_for(recipe: Recipe, base: Recipe, batch_size: int, inputs: int) -> dict[str, Any]:
     """The preset's rates belong to its own sizes. These keep other sizes stable."""
     # A smaller batch is noisier, so its rate falls in proportion. A larger one is limited by the
     # loss's curvature instead, which does not change: its rate can rise only a little.

@@ -18,7 +18,7 @@ LARGE_PRODUCT = 50_000_000  # multiplications; from here a lone network's step g
 class Batches:
     """Hands the same batches, in an order that timing cannot change, to every member's thread."""
 
-    def __init__(self, maker: ChunkMaker, on_fed: Callable[[int], None] | None = None) -> None:
+    def __init__(self, maker: ChunkMaker, on_fed: Callable[[int], object] | None = None) -> None:
         self.maker = maker
         self.on_fed = on_fed  # hears the size of each chunk
         self.chunk: Chunk | None = None

@@ -123,7 +123,8 @@ PRESETS = {
     "best": Preset(
         _tuned(hidden=1280, basis=128, epochs=80, batch_size=256, lr=3.6, output_lr_ratio=0.04,
                weight_decay=1.3e-4, label_smoothing=0.03, whitening=0.12, init_bias=-2.2,
-               distortion=1.5, pen_change=0.3, images_per_warp=125, focus=10),
+               distortion=1.5, pen_change=0.3, images_per_warp=125, focus=10,
+               forms=0.03, non_digits=0.07),
         _tuned(hidden=1024, basis=256, epochs=40, lr=1.9, output_lr_ratio=0.075, weight_decay=4e-4,
                init_bias=-1.8, noise=1.1),
         least_steps=6000,

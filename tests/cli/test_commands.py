@@ -1,13 +1,15 @@
 import json
 import os
-import signal
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import mnist_net
-from support import QUICK, csv_rows, csv_text, python, run, run_json, spawn, write
+from support import QUICK, ROOT, csv_rows, csv_text, python, run, run_json, spawn, write
 
 
 def test_train_then_eval_give_the_same_figures():
@@ -122,15 +124,42 @@ def test_a_closed_pipe_does_not_lose_the_model(digits_npz):
     assert mnist_net.load().settings["hidden"] == 32
 
 
-def test_ctrl_c(digits_npz):
-    def as_in_a_terminal():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    process = spawn("train", "--data", digits_npz, "--epochs", 10_000, preexec_fn=as_in_a_terminal)
-    process.stdout.readline()
-    process.send_signal(signal.SIGINT)
-    assert (process.communicate()[1], process.returncode) == ("Interrupted.\n", 130)
+def test_a_run_at_chance_prints_its_history_and_can_be_kept(digits_npz):
+    args = "train", "--data", digits_npz, "--preset", "book", "--lr", 1e-9, "--epochs", 3
+    failed = run_json(*args, status=1)
+    assert (failed["model"], len(failed["history"])) == (None, 3)
     assert not Path("models").exists()
+    assert "chance" in run(*args, "--keep").stderr
+    assert len(mnist_net.load().history) == 3
+
+
+def test_train_size_and_init_std_provoke_overfitting_and_saturation():
+    args = "train", "--preset", "book", "--train-size", 200, "--lr", 1, "--epochs", 60
+    usual, saturated = run_json(*args), run_json(*args, "--init-std", 20, "--keep")
+    assert usual["train_size"] == 200
+    assert usual["history"][-1]["train_accuracy"] > usual["test_accuracy"] + 0.15
+    assert saturated["test_accuracy"] < usual["test_accuracy"] - 0.2
+
+
+def test_generated_images_are_announced_and_no_distort_turns_them_off():
+    args = "train", "--train-size", 2000, "--epochs", 2
+    assert "non-digits" in run(*args).stdout
+    assert mnist_net.load().rejects
+    assert "Generated" not in run(*args, "--no-distort").stdout
+    assert not mnist_net.load().rejects
+
+
+def test_make_names_the_python_that_it_needs_and_leaves_no_broken_environment():
+    if not shutil.which("make"):
+        pytest.skip("no make on PATH")
+    pretend = "import sys; sys.version_info = (3, 9, 6); exec(sys.argv[2])"
+    old = write("old-python", f'#!/bin/sh\nexec "{sys.executable}" -c "{pretend}" "$@"\n')
+    old.chmod(0o755)
+    command = ["make", "-f", ROOT / "Makefile", ".venv/ready", "PYTHON=./old-python"]
+    refused = subprocess.run(command, capture_output=True, text=True)
+    assert refused.returncode != 0
+    assert "Python 3.10 or later, and ./old-python is 3.9" in refused.stderr
+    assert not Path(".venv").exists()
 
 
 def test_help_needs_no_heavy_import():

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...functions import Floats
+from ..inputs import as_inputs
 from .pen import BOX, SIDE
 
 INKED = 0.2
@@ -55,7 +56,7 @@ class Collage:
     def _some(self, count: int, digits: tuple[int, ...] = tuple(range(10))) -> Floats:
         rows = np.flatnonzero(np.isin(self.labels, digits))
         rows = rows if len(rows) else np.arange(len(self.labels))
-        return self.images[self.rng.choice(rows, count)] / np.float32(255)
+        return as_inputs(self.images[self.rng.choice(rows, count)]).reshape(count, SIDE, SIDE)
 
 
 def framed(images: Floats) -> Floats:
@@ -68,12 +69,11 @@ def framed(images: Floats) -> Floats:
         pixels = np.arange(profile.shape[1], dtype=np.float32)
         centre = profile @ pixels / (profile.sum(axis=1) + 1e-6)
         places = (centre[:, None] + (np.arange(SIDE) - SIDE / 2) * step).astype(np.float32)
-        return np.maximum(0, 1 - np.abs(places[..., None] - pixels))
+        return np.asarray(np.maximum(0, 1 - np.abs(places[..., None] - pixels)))
 
-    result = resampling(profiles[0]) @ images @ resampling(profiles[1]).swapaxes(1, 2)
-    return np.clip(
-        result * step[..., None].clip(1).astype(np.float32), 0, 1
-    )  # keeps the pen's weight
+    result: Floats = resampling(profiles[0]) @ images @ resampling(profiles[1]).swapaxes(1, 2)
+    result *= step[..., None].clip(1)  # shrinking would thin the pen
+    return result.clip(0, 1)
 
 
 def _extent(profiles: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -34,18 +34,21 @@ def trace(paths: Floats, pen_down: Floats, rng: np.random.Generator) -> Floats:
     x = x * rng.uniform(*WIDTHS, (count, 1)) + y * rng.uniform(*SLANTS, (count, 1))
     nib = rng.uniform(*PENS, (count, 1))
     scale = (BOX - 2.4 * nib) / np.maximum(np.ptp(x, axis=1), np.ptp(y, axis=1))[:, None]
+    sharpness = (-0.5 / nib**2)[..., None].astype(np.float32)
     lengths = np.hypot(np.diff(x), np.diff(y)) * scale * pen_down
 
     def profile(along: Floats) -> Floats:  # (n, steps, SIDE): the nib's mark on one axis
         middles = (along[:, 1:] + along[:, :-1]) / 2 * scale
         middles += SIDE / 2 - np.average(middles, axis=1, weights=lengths)[:, None]
         gaps = np.arange(SIDE, dtype=np.float32) - middles[..., None].astype(np.float32)
-        return np.exp(np.maximum(gaps * gaps * (-0.5 / nib**2)[..., None].astype(np.float32), -20))
+        return np.asarray(
+            np.exp(np.maximum(gaps * gaps * sharpness, -20))
+        )  # tinier floats are slow
 
     # A round Gaussian is a column times a row, so one product sums the marks of every step.
     loads = (lengths / (nib * np.sqrt(2 * np.pi)))[..., None].astype(np.float32)
     ink = (profile(y) * loads).swapaxes(1, 2) @ profile(x)  # 1 along the middle of a stroke
-    return np.clip(1.7 * ink - 0.3, 0, 1)
+    return np.asarray(np.clip(1.7 * ink - 0.3, 0, 1))  # a firm edge, and a solid middle
 
 
 @cache
@@ -57,7 +60,7 @@ def _parsed(shape: str) -> tuple[Floats, Floats, Floats]:
         _blend(len(points), curved) @ np.equal.outer(np.array(points, object), names)
         for points, curved in strokes
     ]
-    pen_down = np.concatenate([np.arange(len(blend)) > 0 for blend in blends])[1:]
+    pen_down = np.concatenate([np.arange(len(blend)) > 0 for blend in blends], dtype=float)[1:]
     return np.array([list(name) for name in names], float), np.vstack(blends), pen_down
 
 
