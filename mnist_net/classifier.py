@@ -1,6 +1,7 @@
 """A trained network, with all that it needs to be used and scored."""
 
 import logging
+import math
 import platform
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -34,6 +35,7 @@ from .training.metrics import Epoch, Evaluation, probabilities, score
 log = logging.getLogger(__name__)
 
 MNIST_SHAPE = (28, 28)
+MOST_INK = 0.35  # share of the pixels, beyond which gathering rows costs more than it saves
 
 
 class Scored(NamedTuple):
@@ -122,15 +124,9 @@ class Classifier:
     def predict_proba(self, images: ArrayLike) -> Floats:
         """Probabilities, (n, K), for one image or many, flat or not, in any range or polarity."""
         images, shape = np.asarray(images), self.preparation.shape
-        rows = images.ndim == 2 and images.shape[1] == len(self.net.params["W1"])
-        colour = images.ndim == 3 and images.shape[2] in CHANNELS and images.shape[1:] != shape
-        if (images.ndim == 2 and not rows) or colour:  # one image, as a grid
-            if images.size and images.shape[:2] != shape:
-                raise wrong_size(images.shape[:2], shape)
-            images = images[None]
-        images = np.atleast_2d(images)
-        check_size(images.shape)
-        if len(images) >= LEAST_TO_TURN:
+        if images.shape[1:] != shape:
+            images = _stacked(images, shape)
+        if not 0 < len(images) < LEAST_TO_TURN:
             return self.outputs(self.conform(Dataset.from_arrays(images)).images)
         # The same door, without the cost of a Dataset.
         return self.outputs(self.levels.match(with_shape(as_images(images), shape), "arrays")[0])
@@ -142,8 +138,8 @@ class Classifier:
 
     def outputs(self, images: Pixels) -> Floats:
         """Probabilities for images that have come through `conform`."""
-        y = probabilities(self.net, images)
-        if not np.isfinite(y).all():
+        y = _for_one(self.net, images[0]) if len(images) == 1 else probabilities(self.net, images)
+        if math.isnan(y[0, 0] if len(y) == 1 else y[:, 0].sum()):  # softmax spreads it along a row
             raise DataError("The model's weights are so large that they overflow. Train it again.")
         return y
 
@@ -199,6 +195,31 @@ class Classifier:
         validation = data.validation and self.conform(data.validation)
         test = self.conform(data.test)
         return Splits(train, test, self.preparation, split, validation, self.levels)
+
+
+def _stacked(images: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
+    """One image as a set of one. A grid is an image, unless its rows are as long as images."""
+    grid = images.ndim == 2 and images.shape[1] != shape[0] * shape[1]
+    if grid or (images.ndim == 3 and images.shape[2] in CHANNELS):
+        if images.size and images.shape[:2] != shape:
+            raise wrong_size(images.shape[:2], shape)
+        images = images[None]
+    check_size(np.atleast_2d(images).shape)
+    return np.atleast_2d(images)
+
+
+def _for_one(net: TwoLayerNet, image: Pixels) -> Floats:
+    """Reading W1 is most of one image's work, and the rows of its blank pixels add nothing."""
+    pixels = image.ravel()
+    inked = pixels.astype(bool).nonzero()[0]
+    if len(inked) < MOST_INK * len(pixels) and type(net) is TwoLayerNet:
+        whole, net = net, object.__new__(TwoLayerNet)
+        vars(net).update(
+            vars(whole), params=whole.params | {"W1": whole.params["W1"].take(inked, 0)}
+        )
+        pixels = pixels.take(inked)
+    with np.errstate(all="ignore"):  # the caller tests the result
+        return net.forward(as_inputs(pixels[None]))
 
 
 def evaluate(model: Classifier | TwoLayerNet, data: Dataset | Splits) -> Evaluation:

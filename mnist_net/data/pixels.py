@@ -118,7 +118,11 @@ def as_images(array: NDArray[Any]) -> Pixels:
         array = np.moveaxis(array, 1, 3)
     shape = (len(array), *image_shape(shape[1])) if len(shape) == 2 else shape
     # One value above 1 settles the scale, and the first image nearly always has one.
-    if array.dtype == np.uint8 and not colour and (array[0].max() > 1 or array.max() > 1):
+    if (
+        array.dtype == np.uint8
+        and not colour
+        and (array[:1].tobytes().strip(b"\0\1") or array.max() > 1)
+    ):
         return np.ascontiguousarray(array).reshape(shape)
 
     collector = PixelCollector("image")

@@ -14,6 +14,8 @@ Line = tuple[int, str]  # its number in the file, and its text
 
 MAX_LINE_LENGTH = 32 * MAX_IMAGE_PIXELS
 MAX_EMPTY_CHARACTERS = 50_000_000
+CHUNK = 1 << 16  # characters
+LINES_TO_JUDGE = 4096  # the length of a file by
 HEAD_LINES = 30
 FEW_COLUMNS = 16
 SEPARATORS = ("\t", ";", "|", ",", None)  # None is any white space; commas may be decimal
@@ -23,20 +25,25 @@ FILLER = ' \t\r\n,;|"'  # an empty spreadsheet row holds only these
 def read_lines(path: Path, pixels: int = 1) -> Generator[Line, None, None]:
     """The lines that hold something. A file heading past the limits is refused early."""
     most = min(MAX_IMAGES, MAX_TOTAL_PIXELS // pixels)
-    size, empty = path.stat().st_size, 0
+    size, place, empty = path.stat().st_size, 0, 0
     with unpacked(path) as (stream, file), io.TextIOWrapper(stream, "utf-8-sig") as text:
         try:
-            for place, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), ""), 1):
-                if len(line) == MAX_LINE_LENGTH:
-                    raise DataError(
-                        f"line {place} is past the limit of {MAX_IMAGE_PIXELS:,} pixels. "
-                        "Each line should hold one image."
-                    )
-                if line.lstrip(FILLER):
-                    yield place, line
-                elif (empty := empty + len(line) + 50) > MAX_EMPTY_CHARACTERS:
-                    raise DataError("it has too many empty rows. Delete them.")
-                if place % 4096 == 0 and (expected := place * size // file.tell()) > 1.5 * most:
+            while chunk := text.read(CHUNK) + text.readline(MAX_LINE_LENGTH):
+                for line in chunk.removesuffix("\n").split("\n"):
+                    place += 1
+                    if len(line) >= MAX_LINE_LENGTH:
+                        raise DataError(
+                            f"line {place} is past the limit of {MAX_IMAGE_PIXELS:,} pixels. "
+                            "Each line should hold one image."
+                        )
+                    if line.lstrip(FILLER):
+                        yield place, line
+                    elif (empty := empty + len(line) + 50) > MAX_EMPTY_CHARACTERS:
+                        raise DataError("it has too many empty rows. Delete them.")
+                if (
+                    place > LINES_TO_JUDGE
+                    and (expected := place * size // file.tell()) > 1.5 * most
+                ):
                     raise DataError(
                         f"about {expected:,} rows are past the limit of {most:,} images "
                         "of this size. Use fewer."

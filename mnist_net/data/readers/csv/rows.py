@@ -24,7 +24,7 @@ from .lists import one_hot_labels
 log = logging.getLogger(__name__)
 
 BLOCK_CELLS = 1 << 17  # few enough for a core's cache
-MARGIN = b"\n\n\n"  # so that every cell has three characters before its last
+MARGIN = 3  # newlines before a block, so that every cell has three bytes before its end
 QUOTE, COMMA, NEWLINE = b'",\n'
 
 
@@ -44,6 +44,8 @@ def read_csv(path: Path, model_pixels: int | None = None, labels_apart: bool = F
         labels: list[Any] = []
         ids: list[str] = []
         rows = lines_from(layout.first_line, len(columns))
+        # Once it has freed this much, glibc reuses the blocks' memory, which saves a third.
+        np.empty(64 * BLOCK_CELLS, np.uint8)
         while lines := list(islice(rows, max(1, BLOCK_CELLS // layout.columns))):
             block = _Block(lines, layout)
             places.extend(block.places)
@@ -64,8 +66,8 @@ class _Block:
 
     def __init__(self, lines: list[Line], layout: Layout) -> None:
         self.places, self.separator = [place for place, _ in lines], layout.separator
-        text = "".join([text for _, text in lines]).encode()
-        self.text = b"".join([MARGIN, text, b"" if text.endswith(b"\n") else b"\n"])
+        self.lines = [text for _, text in lines]
+        self.text = text = "\n".join([*[""] * MARGIN, *self.lines, ""]).encode()
         self.codes = codes = np.frombuffer(self.text, np.uint8)
         self.gaps = codes == ord(self.separator) if self.separator else codes <= ord(" ")
         if b'"' in text:
@@ -80,7 +82,9 @@ class _Block:
         for row in np.flatnonzero(counts != layout.columns):
             tail = b"short"
             if counts[row] > layout.columns:
-                tail = text[ends[firsts[row] + layout.columns - 1] : breaks[row + 1]]
+                tail = codes[MARGIN:][
+                    ends[firsts[row] + layout.columns - 1] : breaks[row + 1]
+                ].tobytes()
             if tail.strip(FILLER.encode()):
                 raise wrong_length(self.places[row], counts[row], layout.columns)
         if len(ends) > len(lines) * layout.columns:
@@ -88,21 +92,25 @@ class _Block:
         self.ends, self.starts = ends.reshape(len(lines), -1), breaks[:-1]
 
     def texts(self, column: int) -> list[str]:
-        starts = (self.ends[:, column - 1] + 1 if column else self.starts) + len(MARGIN)
-        spans = zip(starts.tolist(), (self.ends[:, column] + len(MARGIN)).tolist(), strict=True)
+        starts = (self.ends[:, column - 1] + 1 if column else self.starts) + MARGIN
+        spans = zip(starts.tolist(), (self.ends[:, column] + MARGIN).tolist(), strict=True)
         cells = [self.text[start:end].decode().strip() for start, end in spans]
         return [split(cell, "\t")[0] if cell.startswith('"') else cell for cell in cells]
 
     def numbers(self, columns: NDArray[np.intp]) -> NDArray[Any]:
         """Plain numbers up to 255 are worked out from their digits. NumPy reads any others."""
         if self.text.count(b".", 0, self.ends[0, -1]) < len(columns) / 2:
-            values = self._small_numbers().take(self.ends).take(columns, axis=1)
+            ends = self.ends
+            if b'"' in self.text:
+                ends = ends - (self.codes[MARGIN - 1 :].take(ends) == QUOTE)
+            run = slice(columns[0], columns[-1] + 1) if (np.diff(columns) == 1).all() else columns
+            values = self._small_numbers().take(ends)[:, run]
             if values.max() <= 255:
                 return values
-        text = self.text
-        if b"," in text and (self.separator != "," or b'"' in text):  # they may be decimal
-            text = np.where((self.codes == COMMA) & ~self.gaps, ord("."), self.codes).tobytes()
-        lines = text.decode().split("\n")[len(MARGIN) : -1]
+        lines = self.lines
+        if b"," in self.text and (self.separator != "," or b'"' in self.text):  # decimal commas
+            codes = np.where((self.codes == COMMA) & ~self.gaps, ord("."), self.codes)
+            lines = codes.tobytes().decode().split("\n")[MARGIN:-1]
         try:
             return self._parsed(lines, columns)
         except ValueError:
@@ -114,8 +122,9 @@ class _Block:
         is_digit, gaps = digits < 10, self.gaps
         digits *= is_digit.view(np.uint8)
         ones, tens, hundreds = slice(2, -1), slice(1, -2), slice(0, -3)
-        starts = is_digit.copy()  # a cell's first digit
-        starts[1:] &= gaps[:-1]
+        if b" " in self.text or b'"' in self.text:  # one of these may open a cell
+            gaps = gaps | (np.roll(gaps, 1) & ((self.codes == ord(" ")) | (self.codes == QUOTE)))
+        starts = is_digit & np.roll(gaps, 1)  # a cell's first digit
         whole = is_digit[ones] & (starts[ones] | starts[tens] | (starts[hundreds] & is_digit[tens]))
         high = digits[hundreds] * is_digit[tens].view(np.uint8) + (~whole).view(np.uint8) * 3
         values: NDArray[np.uint16] = high.astype(np.uint16) * 100
