@@ -2,26 +2,22 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ... import __version__
 from ...classifier import Classifier
-from ...data.pixels import Pixels
 from ...errors import needs_extra
 from ...files import PathLike, checked_output, starts_with_mark, write_atomically
-from ...training.inputs import as_inputs, in_blocks
+from .activations import FORMULAS, activation_among
 
 with needs_extra("onnx"):
     import onnx
     from onnx import TensorProto, helper, numpy_helper
-    from onnx.reference import ReferenceEvaluator
 
 PRODUCER = "mnist-net"
 OPSET, IR_VERSION = 13, 7  # old enough for the runtimes on devices
-INPUT, OUTPUT = "pixels", "probabilities"
+INPUT, OUTPUT, NOT_A_DIGIT = "pixels", "probabilities", "not_a_digit"
 
 
 def onnx_output(path: PathLike) -> Path:
@@ -31,19 +27,33 @@ def onnx_output(path: PathLike) -> Path:
 
 
 def build_onnx(model: Classifier) -> onnx.ModelProto:
-    params = model.net.params
+    params = dict(model.net.params)
+    activation = activation_among(tuple(FORMULAS), model.net, "ONNX")
     nodes = [
         helper.make_node("Gemm", [INPUT, "W1", "b1"], ["a1"]),
-        helper.make_node(model.net.activation.capitalize(), ["a1"], ["z1"]),
+        helper.make_node(activation.capitalize(), ["a1"], ["z1"]),
         helper.make_node("Gemm", ["z1", "W2", "b2"], ["a2"]),
         helper.make_node("Softmax", ["a2"], [OUTPUT], axis=1),
     ]
+    inner = []
+    if model.rejects:
+        # A named value, not a second output, which would break callers that expect one. It is the
+        # softmax's share for an extra logit of 0, made with no operator that is new to the graph.
+        eye = np.eye(len(model.classes) + 1)
+        params |= {"add_zero": eye[:-1], "take_last": eye[:, -1:]}
+        nodes += [
+            helper.make_node("Gemm", ["a2", "add_zero"], ["a2_and_zero"]),
+            helper.make_node("Softmax", ["a2_and_zero"], ["shares"], axis=1),
+            helper.make_node("Gemm", ["shares", "take_last"], [NOT_A_DIGIT]),
+        ]
+        inner = [helper.make_tensor_value_info(NOT_A_DIGIT, TensorProto.FLOAT, ["batch", 1])]
     graph = helper.make_graph(
         nodes,
         "two_layer_net",
         [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, ["batch", len(params["W1"])])],
         [helper.make_tensor_value_info(OUTPUT, TensorProto.FLOAT, ["batch", len(params["b2"])])],
-        [numpy_helper.from_array(array, name) for name, array in params.items()],
+        [numpy_helper.from_array(array.astype(np.float32), name) for name, array in params.items()],
+        value_info=inner,
     )
     proto = helper.make_model(
         graph,
@@ -53,7 +63,11 @@ def build_onnx(model: Classifier) -> onnx.ModelProto:
         ir_version=IR_VERSION,
         doc_string="Input: pixels / 255, row by row. Output: a probability for each class.",
     )
-    described = {"classes": model.classes, "image_shape": model.preparation.shape}
+    described: dict[str, object] = {
+        "classes": model.classes,
+        "image_shape": model.preparation.shape,
+    }
+    described |= {"background": model.preparation.background, "rejects": model.rejects}
     helper.set_model_props(proto, {key: json.dumps(value) for key, value in described.items()})
     onnx.checker.check_model(proto, full_check=True)
     return proto
@@ -61,9 +75,3 @@ def build_onnx(model: Classifier) -> onnx.ModelProto:
 
 def write_onnx(proto: onnx.ModelProto, path: PathLike) -> None:
     write_atomically({onnx_output(path): proto.SerializeToString()})
-
-
-def predict_onnx(proto: onnx.ModelProto, images: Pixels) -> NDArray[np.intp]:
-    """The graph's own class for each image, from ONNX's reference evaluator."""
-    graph: Any = ReferenceEvaluator(proto)
-    return in_blocks(lambda x: graph.run(None, {INPUT: as_inputs(x)})[0].argmax(axis=1), images)
