@@ -152,7 +152,7 @@ def _not_a_digit(model: Classifier, logits: Floats) -> Floats:
 def _filled(template: str, name: str, fields: dict[str, Any]) -> str:
     """The templates are written for the name "model"."""
     text = (files(__package__) / "c_templates" / f"{template}.in").read_text("ascii")
-    text = re.sub(r"\bmodel(?=[_.]\w)", name, text).replace("MODEL_", f"{name.upper()}_")
+    text = re.sub(r"\bmodel(?=[_.]\w)", name, text.replace("MODEL_", f"{name.upper()}_"))
     return Template(text).substitute(fields)
 
 

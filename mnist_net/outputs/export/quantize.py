@@ -46,7 +46,9 @@ class IntegerNet:
     def layers(self, images: Pixels) -> tuple[Integers, Integers]:
         """The hidden activations and the logits."""
         W1, W2 = self._as_floats
-        level = (images.reshape(len(images), -1).astype(W1.dtype) @ W1).astype(np.int64)
+        pixels = images.reshape(len(images), -1)
+        used = pixels.any(axis=0)  # a quarter of MNIST's are 0 all through a block
+        level = (pixels[:, used].astype(W1.dtype) @ W1[used]).astype(np.int64)
         level *= self.multiplier
         level += self.b1 * self.multiplier + self.offset
         level >>= SHIFT

@@ -13,7 +13,8 @@ from support.prepare_reference import prepared
 
 pytestmark = needs("avr-gcc", "avr-g++", "avr-size", "simavr")
 
-UNO_FLASH, UNO_RAM = 32_256, 2048  # bytes, less the bootloader's
+UNO_FLASH = 32_256  # bytes, less the bootloader's
+UNO_RAM = 2048
 # Prints the prepared image, the class, and the RAM that was touched, apart from the frame.
 PROGRAM = """
 #include <avr/io.h>
