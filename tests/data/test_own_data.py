@@ -10,10 +10,7 @@ import pytest
 import mnist_net
 from mnist_net.data.named.catalogue import CATALOGUE
 from support import QUICK, csv_rows, csv_text, idx_bytes, run, run_json, write
-
-
-def write_csv(name, data, labels=None):
-    return write(name, csv_text(csv_rows(data.images, data.labels if labels is None else labels)))
+from support.reading import write_csv
 
 
 @pytest.mark.parametrize(

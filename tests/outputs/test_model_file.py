@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,9 @@ import pytest
 
 import mnist_net
 from mnist_net.errors import DataError, MnistNetError
-from support import run, same_weights, write
-from support.models import FORMAT_1, altered
+from mnist_net.outputs.model_file import newest_model, save_aside
+from support import run, run_json, same_weights, write
+from support.models import FIXTURES, FORMAT_1, FORMAT_2, altered
 
 
 def test_format_1_opens_whole(mnist):
@@ -28,6 +30,69 @@ def test_format_1_opens_whole(mnist):
     for key, value in before.items():
         kept = {name: after[key][name] for name in value} if isinstance(value, dict) else after[key]
         assert kept == value
+
+
+ANSWERS = json.loads((FIXTURES / "format-1-answers.json").read_text())
+SHADES = {
+    "format-1-held-out.npz": lambda images: images,
+    "format-1-pixels-0-16.npz": lambda images: np.rint(images / 255 * 16).astype(np.uint8),
+    "format-1-light.npz": lambda images: 255 - images,
+}
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_format_1_gives_the_answers_it_gave(mnist, name, saved_again):
+    path, before = FIXTURES / name, ANSWERS[name]
+    path = mnist_net.save(mnist_net.load(path)) if saved_again else path
+    np.savez("train.npz", x=SHADES[name](mnist.train.images[:1500]), y=mnist.train.labels[:1500])
+    now = run_json("eval", path, "--data", "train.npz")
+    for key in ("scored", "count", "accuracy", "loss"):
+        assert now[key] == pytest.approx(before[key], abs=1e-5)
+    model, images = mnist_net.load(path), SHADES[name](mnist.test.images[:200])
+    np.save("test.npy", images)
+    answers = run_json("predict", "--model", path, "test.npy")
+    assert "".join(answer["label"] for answer in answers) == before["labels"]
+    assert "".join(model.predict(images)) == before["labels"]
+    assert "".join(model.predict(image)[0] for image in images) == before["labels"]
+    assert mnist_net.evaluate(model, mnist_net.load_data("train.npz")).accuracy > 0.75
+
+
+def test_format_2_opens_whole(mnist):
+    """The fixture was trained on MNIST's first 300 images, with pixels from 0 to 16."""
+    model = mnist_net.load(mnist_net.save(mnist_net.load(FORMAT_2)))
+    small = SHADES["format-1-pixels-0-16.npz"](mnist.train.images[:400])
+    data = mnist_net.Dataset.from_arrays(small, mnist.train.labels[:400])
+    assert model.unseen_part(data.take(slice(300))).description == "held-out images"
+    assert model.unseen_part(data.take(slice(200, 400))).trained_on == TRAINED
+    assert mnist_net.evaluate(model, data).accuracy == pytest.approx(ACCURACY)
+
+
+def test_a_network_trained_by_hand_is_saved(relu_model, few):
+    path = mnist_net.save(relu_model.net, "bare.npz")
+    expected = mnist_net.evaluate(relu_model, few).accuracy
+    assert mnist_net.evaluate(mnist_net.load(path), few).accuracy == expected
+    known = mnist_net.load(mnist_net.save(relu_model.net, "known.npz", few))
+    assert known.unseen_part(few.train).trained_on == 2000
+
+
+def test_the_newest_model_has_any_name_and_is_a_finished_model():
+    model = mnist_net.load(FORMAT_1)
+    stopped = replace(model, settings={"interrupted": True})
+    paths = [mnist_net.save(model), mnist_net.save(model, "models/best"), save_aside(stopped, None)]
+    np.savez("models/data.npz", x=np.ones((2, 4)))
+    paths += [Path("models/data.npz"), write("models/notes.txt", "PK"), write("models/empty", "")]
+    for age, path in enumerate(paths):
+        os.utime(path, (age, age))
+    assert newest_model() == Path("models/best")
+    write("models/cut.npz", FORMAT_1.read_bytes()[:-200])
+    assert "cut.npz" in run("eval", status=1).stderr
+
+
+def test_saving_aside_replaces_nothing():
+    model, wanted = mnist_net.load(FORMAT_1), Path("out/a[1].npz")
+    names = [save_aside(model, wanted).name for _ in range(3)]
+    assert names == ["a[1].npz", "a[1]-interrupted-001.npz", "a[1]-interrupted-002.npz"]
 
 
 def test_the_file_is_a_plain_network(model, model_path, mnist):
@@ -69,6 +134,10 @@ DAMAGE = {
     "9 classes": lambda: altered({"classes": list("012345678")}),
     "activation": lambda: altered({"activation": "tanh"}),
     "history": lambda: altered({"history": 3}),
+    "seen is missing": lambda: altered(start=FORMAT_2, seen=None),
+    "seen is out of range": lambda: altered(start=FORMAT_2, seen=np.zeros(3)),
+    "levels is out of range": lambda: altered({"levels": {"white": 0}}, FORMAT_2),
+    "rejects holds": lambda: altered({"rejects": "no"}, FORMAT_2),
     "a pickle": lambda: pickle.dumps(Trap()),
     "pickled objects": lambda: altered(W1=np.array([Trap()])),
     "past the limit": lambda: declaring((10**6, 10**6)),

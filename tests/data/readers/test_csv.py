@@ -28,6 +28,10 @@ def with_comma(value):
     return str(value).replace(".", ",")
 
 
+def hot(label, classes=10):
+    return [int(label == k) for k in range(classes)]
+
+
 def savetxt(rows):
     text = io.StringIO()
     np.savetxt(text, rows)
@@ -75,6 +79,27 @@ LAYOUTS = {
     "decimal commas": lambda r: csv_text([KAGGLE, *scaled(r, with_comma)], ";"),
     "quoted decimal commas": lambda r: csv_text(scaled(r, lambda v: f'"{with_comma(v)}"')),
     "numpy.savetxt": savetxt,
+    "-1 to 1": lambda r: csv_text([[t, *(round(v / 127.5 - 1, 4) for v in x)] for t, *x in r]),
+    "padded": lambda r: csv_text([[f"{cell:4}" for cell in row] for row in r]),
+    "aligned by spaces": lambda r: csv_text([[f"{cell:4}" for cell in row] for row in r], ""),
+    "leading zeros": lambda r: csv_text([[f"{cell:04}" for cell in row] for row in r]),
+    "some trailing separators": lambda r: csv_text([[*x, *[""] * (x[0] % 3)] for x in r]),
+    "no final newline": lambda r: csv_text(r).strip(),
+    "an id last": lambda r: csv_text([[*KAGGLE, "id"], *([*x, n] for n, x in enumerate(r))]),
+    "one-hot last": lambda r: csv_text([[*x, *hot(t)] for t, *x in r], " ", " \n"),
+    "one-hot first": lambda r: csv_text([[*hot(t), *x] for t, *x in r]),
+    "one-hot, then the digit": lambda r: csv_text([[*x, *hot(t), t] for t, *x in r]),
+    "the digit, then one-hot": lambda r: csv_text([[*x, t, *hot(t)] for t, *x in r]),
+    "the digit first, one-hot last": lambda r: csv_text([[t, *x, *hot(t)] for t, *x in r]),
+    "one-hot, all named alike": lambda r: csv_text(
+        [[f"V{i}" for i in range(794)], *([*x, *hot(t)] for t, *x in r)]
+    ),
+    "pandas dummies": lambda r: csv_text(
+        [
+            [*PIXELS, *(f"label_{k}" for k in reversed(range(10)))],
+            *([*x, *map(bool, hot(9 - t))] for t, *x in r),
+        ]
+    ),
 }
 
 
@@ -144,13 +169,15 @@ def test_a_run_of_faint_rows_is_not_taken_for_the_0_to_1_scale(data, rows):
         (9, 256, "line 25 has the pixel value 256"),
         (9, "nan", "line 25 has the pixel value nan"),
         (9, "1e99", "line 25 has the pixel value inf"),
+        (9, 1000, "line 25 has the pixel value 1000"),
+        (9, "1 2", "line 25, column 10 holds '1 2'"),
         (9, "", "line 25, column 10 is empty"),
         (9, "n/a", "line 25, column 10 holds 'n/a'"),
         (9, "1,2", "line 25 has 786 cells"),
         (9, None, "line 25 has 784 cells"),
         (9, '"1', "line 25 has 10 cells"),
         (0, "", "line 25 has no label"),
-        (0, "NaN", "line 25 has no label"),
+        *((0, mark, "line 25 has no label") for mark in ("NaN", "?", "null", "None", "n/a", "-")),
     ],
 )
 @pytest.mark.parametrize("spell", [list, scaled])
@@ -188,3 +215,64 @@ def test_one_large_value_does_not_rescale_a_0_to_1_file(rows):
 def test_other_refusals(content, cause):
     with pytest.raises(DataError, match=cause):
         read_set(write("set.csv.gz", content()))
+
+
+@pytest.mark.parametrize("side", [(16, 16), (20, 30)])
+@pytest.mark.parametrize("first", [False, True])
+def test_one_hot_labels_beside_binary_pixels_sorted_by_class(side, first):
+    rng, labels = np.random.default_rng(0), np.arange(1200) // 120
+    images = np.pad(rng.integers(2, size=(1200, side[0] - 2, side[1])), [(0, 0), (1, 1), (0, 0)])
+    blocks = [images.reshape(1200, -1), np.eye(10, dtype=int)[labels]]
+    read = read_set(write("set.data", csv_text(np.hstack(blocks[::-1] if first else blocks), " ")))
+    assert np.array_equal(read.images.reshape(1200, -1), 255 * blocks[0])
+    assert np.array_equal(read.labels, labels)
+
+
+def test_a_label_of_1_beside_blank_pixels_is_not_a_one_hot_block(data):
+    assert names_of(read_set(write("ones.csv", csv_text(csv_rows(data.images, [1] * 40))))) == [
+        "1"
+    ] * 40
+
+
+def test_a_faulty_one_hot_row_is_named(rows):
+    rows = [[*x, *hot(t)] for t, *x in rows]
+    rows[35][-10:] = [0] * 10
+    with pytest.raises(DataError, match=r"line 36 does not have a single 1"):
+        read_set(write("set.csv", csv_text(rows)))
+
+
+@pytest.mark.parametrize("labels", [["?", "!", "-", "+"], ["na", "ki", "none"], ["1", "-", "+"]])
+def test_symbols_and_syllables_are_classes(data, labels):
+    text = csv_text([KAGGLE, *csv_rows(data.images, (labels * 20)[:40])])
+    assert set(read_set(write("set.csv", text)).classes) == set(labels)
+
+
+@pytest.mark.parametrize("mark", ["", "?"])
+def test_an_empty_label_column_is_no_labels(data, mark):
+    read = read_set(write("set.csv", csv_text([KAGGLE, *csv_rows(data.images, [mark] * 40)])))
+    assert np.array_equal(read.images, data.images)
+    assert read.classes == ()
+
+
+@pytest.mark.parametrize(("name", "kept"), [("id", True), ("ImageId", True), ("", False)])
+def test_ids_are_kept_but_not_a_pandas_index(data, name, kept):
+    ids = tuple(f"{n:03}" for n in range(40))
+    read = read_set(write("set.csv", csv_text([[name, *PIXELS], *csv_rows(data.images, ids)])))
+    assert read.ids == (ids if kept else None)
+    assert read.take(slice(2, 4)).ids == (ids[2:4] if kept else None)
+
+
+@pytest.mark.parametrize(("columns", "top"), [(6, 50), (4, 7), (100, 50), (200, 250), (9, 3000)])
+def test_measurements_are_not_pixels(columns, top):
+    rng = np.random.default_rng(0)
+    values = rng.uniform(0.1, top, (200, columns)).round(3)
+    values[:, 0] /= top
+    rows = [["label", *(f"f{n}" for n in range(columns))], *csv_rows(values, np.arange(200) % 2)]
+    with pytest.raises(DataError, match="estimator"):
+        read_set(write("set.csv", csv_text(rows)))
+
+
+def test_resized_images_with_fractions_are_pixels(data):
+    halved = data.images.reshape(40, 14, 2, 14, 2).mean(axis=(2, 4))
+    read = read_set(write("set.csv", csv_text(csv_rows(halved, data.labels))))
+    assert np.array_equal(read.images, np.rint(halved))

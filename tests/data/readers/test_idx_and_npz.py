@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mnist_net import load_data
+from mnist_net import Splits, load_data
 from mnist_net.errors import DataError
 from support import QUICK, idx_bytes, idx_header, names_of, run, run_json, write
+from support.reading import read_set, same_set
 
 NAMINGS = [
     "{part}-{role}-idx{n}-ubyte.gz",
@@ -138,6 +139,7 @@ def test_bad_idx_is_named_without_allocating(sets, content, cause, packed):
         (lambda a: a[..., None].astype(np.float32), lambda t: np.eye(10)[t]),
         (lambda a: a[:, None].astype(int), lambda t: t[:, None]),
         (lambda a: np.stack([a] * 3, axis=-1), lambda t: t.astype(str)),
+        (lambda a: a / 127.5 - 1, lambda t: t),
         (np.asfortranarray, lambda t: t.astype("S2")),
     ],
 )
@@ -158,6 +160,8 @@ def test_npz(sets, images, labels):
         ({"x": np.full((2, 4), -0.5), "y": [0, 1]}, "image 1 has the pixel value -0.5"),
         ({"x": np.full((2, 4), np.nan), "y": [0, 1]}, "pixel value nan"),
         ({"x": np.ones((2, 4)), "y": [0, np.nan]}, "image 2 has no label"),
+        ({"x": np.ones((3, 4)), "y": ["a", "None", "b"]}, "image 2 has no label"),
+        ({"x": np.ones((2, 4)), "y": [[0, 1], [0, 0]]}, "image 2 are not a single 1"),
         ({"x": np.ones((2, 4)), "y": np.array([0, {}])}, "pickled"),
         ({"x": np.ones((2, 4)), "y": [1, 1]}, "at least two classes"),
         ({"x": np.ones((5001, 4)), "y": np.arange(5001)}, "limit of 5,000 classes"),
@@ -168,3 +172,22 @@ def test_bad_npz(arrays, cause):
     np.savez_compressed("set.npz", **arrays)
     with pytest.raises(DataError, match=f"set.npz.*{cause}"):
         load_data("set.npz")
+
+
+@pytest.mark.parametrize("axis", [1, 3])
+def test_colour_images_at_the_size_limit(axis):
+    grey = np.random.default_rng(0).integers(256, size=(4, 256, 256), dtype=np.uint8)
+    np.savez("set.npz", x=np.stack([grey] * 3, axis), y=[0, 1, 0, 1])
+    assert np.array_equal(read_set("set.npz").images, grey)
+
+
+def test_a_held_out_share_needs_no_second_copy(mnist):
+    np.savez("set.npz", x=mnist.train.images[:30_000], y=mnist.train.labels[:30_000])
+    tracemalloc.start()
+    data = load_data("set.npz")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1.4 * 30_000 * 784
+    copied = Splits.of(mnist.train.take(slice(30_000)))
+    assert same_set(data.train, copied.train)
+    assert same_set(data.test, copied.test)
