@@ -100,9 +100,11 @@ def test_a_child_remembers_what_a_format_1_parent_saw(mnist, few, path):
 
 
 def test_a_picture_is_known_however_it_is_prepared(few):
-    for number, (image, label) in enumerate(zip(few.test.images[:60], few.test.labels, strict=False)):
+    for number, (image, label) in enumerate(
+        zip(few.test.images[:60], few.test.labels, strict=False)
+    ):
         write(f"set/{label % 2}/{number}.png", png(255 - image.repeat(2, 0).repeat(2, 1)))
-    data = mnist_net.load_data("set")
+    data = mnist_net.load_data("set", handwriting=False)
     model = Classifier.of(mnist_net.TwoLayerNet(784, 4, 2), data)
     shifted = replace(data.train, images=np.roll(data.train.images, 1, 2))
     assert model.seen.find(shifted)[0].all()

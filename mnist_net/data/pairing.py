@@ -10,23 +10,16 @@ from .readers.npz import IMAGE_NAMES, array_names
 from .readers.streams import format_of
 
 SEARCH_DEPTH = 3  # enough for MNIST/raw/, and for an unpacker's folder around each file
+SUFFIXES = (".csv", ".tsv", ".npz", ".parquet", ".npy", ".txt", ".data", ".dat")  # best first
+NOTES = SUFFIXES[-3:]  # which are data only if their names say so
+IDX_NAME = r".*((idx\d?|ubyte)([-_.](u?byte|int|float|double|bin))*|(image|label)s?([-_.]t\w+)?)"
 PART_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 PART_WORDS |= {"t10k": "test"}
-LABEL_WORD = re.compile(r"y|labels?|lbls?|targets?")
-PLAIN_WORD = re.compile(
-    r"x|images?|imgs?|data|features|pixels|idx\d?|u?byte|int|float|double|onehot"
-)
-# Words that are often written together: trainX, ytest, trainlabels.
-GLUED = re.compile(
-    r"(?<![a-z])([xy]?|images?|labels?)(train|test)([xy]?|data|images?|labels?)(?![a-z])"
-)
-SHARD = re.compile(r"-\d+-of-\d+(-[0-9a-f]+)?")
-PACKED = re.compile(r"\.(gz|xz|bz2|zip)$")
-# A folder's data files. Of the first kind that is there, only that kind is read.
-IDX_NAME = re.compile(
-    r".*((idx\d?|ubyte)([-_.](u?byte|int|float|double|bin))*|(image|label)s?([-_.]t\w+)?(\.bin)?)"
-)
-KINDS = (".csv .tsv .npz", ".parquet", ".npy", ".txt .data .dat")
+LABEL_WORD = r"y|labels?|lbls?|targets?"
+PLAIN_WORD = r"x|images?|imgs?|data|features|pixels|idx\d?|u?byte|int|float|double|onehot"
+GLUED = r"(?<![a-z])([xy]?|images?|labels?)(train|test)([xy]?|data|images?|labels?)(?![a-z])"
+SHARD = r"-\d+-of-\d+(-[0-9a-f]+)?"
+SIZE = r"\d+k? x \d+"
 
 
 class Part(NamedTuple):
@@ -41,143 +34,133 @@ class Part(NamedTuple):
 Parts = dict[str, list[Part]]  # for each of "train", "test" and "all"; several if it is in shards
 
 
-class File(NamedTuple):
-    path: Path
+class Name(NamedTuple):
+    """What a file's name says. Shards share one, and so do an archive and its contents."""
+
     home: Path  # its folder, looking past one that is named for the file or for a part
     part: str
-    words: frozenset[str]  # what is left of its name: the set's
+    words: frozenset[str]  # the rest, which name the set
     is_labels: bool
-    kind: str  # "idx", or its suffix
+    suffix: str  # ".idx" for any IDX name, and empty if it is not a data file's
+
+
+Files = dict[Name, list[Path]]
 
 
 def find_parts(path: Path, labels: Path | None = None, test_beside: bool = False) -> Parts:
     """With `test_beside`, a training file that has a labels file brings its test files along."""
     if path.is_dir():
         parts = _in_folder(path, labels)
-        if labels is None:
-            return parts
-        if sum(map(len, parts.values())) > 1:
-            raise DataError("--labels is for one file or folder of images. Give that one.", path)
-        return {
-            name: [part._replace(labels=labels, labels_given=True)]
-            for name, [part] in parts.items()
-        }
-    if path.is_file() and is_picture(path):
+    elif path.is_file() and is_picture(path):
         raise DataError("this is one picture. Give a folder with a subfolder for each class.", path)
-    sections, own = _sections(path), _described(path)
-    near = [file for file in map(_described, _beside(own)) if file.home == own.home]
-    paired = labels or (None if own.is_labels else _labels_for(own, near))
-    parts = {name: [Part(path, paired, labels is not None, name)] for name in sections}
-    if test_beside and paired and own.part == "train" and len(parts) == 1:
-        for file in near:
-            if file[2:] == ("test", own.words, False, own.kind) and (y := _labels_for(file, near)):
-                return {"train": next(iter(parts.values())), "test": [Part(file.path, y)]}
+    else:
+        name = _name(path)
+        format_of(path)
+        files = _named(list(files_in(name.home, int(name.home != path.parent))))
+        parts = _sections(name, [path], {} if labels else files)
+        test = name._replace(part="test")
+        found = test_beside and name.part == "train" and test in files and "all" in parts
+        if found and (labels or parts["all"][0].labels) and _labels_for(test, files):
+            parts = {"train": parts["all"], "test": _sections(test, files[test], files).popitem()[1]}
+    if labels:
+        given = parts.get("train") or next(iter(parts.values()))
+        if len(given) > 1 or (path.is_dir() and len(parts) > 1):
+            raise DataError("--labels is for one file or folder of images. Give that one.", path)
+        given[0] = given[0]._replace(labels=labels, labels_given=True)
     return parts
 
 
 def _in_folder(folder: Path, labels: Path | None) -> Parts:
-    paths = sorted(
-        files_in(folder, SEARCH_DEPTH), key=lambda path: len(path.name)
-    )  # unpacked first
-    files = [
-        _described(p)
-        for p in paths
-        if not is_picture(p) and not (labels and p.resolve() == labels.resolve())
-    ]
-    chosen = [file for file in files if file.kind == "idx"]
-    pictures = len(files) < len(paths) and any(map(is_picture, paths))
-    if not chosen and not (pictures and (labels or has_class_folders(folder))):
-        top = [file for file in files if file.path.parent == folder]
-        kinds = (
-            [f for f in some if f.kind in kind.split() and (kind != KINDS[-1] or f.part != "all")]
-            for some in (top, [] if pictures else files)
-            for kind in KINDS
-        )
-        chosen = next((some for some in kinds if any(not f.is_labels for f in some)), [])
-        # A table called labels.csv may list the pictures.
-        chosen = chosen or [
-            f._replace(is_labels=False)
-            for f in top
-            if f.kind in (".csv", ".tsv") or (f.is_labels and pictures)
-        ]
-    if chosen:
-        return _one_set(folder, chosen, files)
+    paths = list(files_in(folder, SEARCH_DEPTH))
+    pictures = any(map(is_picture, paths))
+    files = _named([p for p in paths if not (labels and p.name == labels.name)])
+    names = [name for name in files if name.suffix == ".idx"]
+    if not names and not (pictures and (labels or has_class_folders(folder))):
+        top = [name for name in files if files[name][0].parent == folder]
+        names = _best_format(top) or _best_format([] if pictures else list(files))
+        if pictures and not names:  # a table called labels.csv may list them
+            lists = {name._replace(is_labels=False): files[name] for name in top if name.is_labels}
+            files, names = lists, list(lists)
+    if names:
+        return _one_set(folder, names, files)
     if roots := {"all": folder} if labels and pictures else picture_parts(folder):
         return {part: [Part(root)] for part, root in roots.items()}
-    for file in files[:10]:
-        format_of(file.path)  # it may be of a kind that has advice
+    for path in paths[:10]:
+        format_of(path)  # which may name a foreign format
     raise DataError("this holds no IDX, CSV, NumPy or Parquet files, and no pictures.", folder)
 
 
-def _one_set(folder: Path, chosen: list[File], files: list[File]) -> Parts:
-    groups: dict[tuple[Path, str, frozenset[str], bool, str], list[File]] = {}
-    for file in chosen:
-        if not file.is_labels and (file[1:] not in groups or SHARD.search(file.path.name)):
-            groups.setdefault(file[1:], []).append(file)
-    by_part = {
-        part: [g for g in groups.values() if g[0].part == part] for part in ("train", "all", "test")
-    }
-    for file in chosen:
-        alone = not any(file.words <= group[0].words for group in by_part[file.part])
-        if file.is_labels and alone and (file.part != "all" or not groups):
-            raise DataError("it has no images file beside it. Add that file.", file.path)
-    tests = by_part["test"]
-    plain = [g for g in by_part["all"] if not tests or g[0].words in [t[0].words for t in tests]]
-    main = by_part["train"] or plain or tests
-    if len(main) > 1:
-        some = ", ".join(str(group[0].path.relative_to(folder)) for group in main[:6])
+def _best_format(names: list[Name]) -> list[Name]:
+    """Names that give a part, or have labels beside them, beat a stray table of class names."""
+    formats = [[name for name in names if name.suffix == suffix] for suffix in SUFFIXES]
+    formats = [some for some in formats if not all(name.is_labels for name in some)]
+    telling = [some for some in formats if any(n.part != "all" or n.is_labels for n in some)]
+    return next(iter(telling or [some for some in formats if some[0].suffix not in NOTES]), [])
+
+
+def _one_set(folder: Path, names: list[Name], files: Files) -> Parts:
+    images = [name for name in names if not name.is_labels]
+    for name in names:
+        alone = not any(name.part == each.part and name.words <= each.words for each in images)
+        if alone and (name.part != "all" or not images):
+            raise DataError("it has no images file beside it. Add that file.", files[name][0])
+    train, plain, tests = ([n for n in images if n.part == p] for p in ("train", "all", "test"))
+    plain = [name for name in plain if not tests or name._replace(part="test") in tests]
+    main, *others = train or plain or tests
+    if others:
+        some = ", ".join(str(files[name][0].relative_to(folder)) for name in [main, *others][:6])
         raise DataError(f"this holds several data sets ({some}). Give the file to read.", folder)
-    first = main[0][0]
-    own = [g for g in tests if (g[0].home, g[0].words) == (first.home, first.words)]
-    own = own or (tests if len(tests) == 1 and first.kind != "idx" else [])
-    if not own and len(sections := _sections(first.path)) > 1:
-        return {s: [Part(first.path, _labels_for(first, files), section=s)] for s in sections}
-    return {
-        group[0].part: [
-            Part(f.path, _labels_for(f, files), section=_sections(f.path)[0]) for f in group
-        ]
-        for group in [main[0], *own[:1]]
-    }
+    if len(tests) > 1 or main.suffix == ".idx":
+        tests = [name for name in tests if name == main._replace(part="test")]
+    if not tests and len(parts := _sections(main, files[main], files)) > 1:
+        return parts
+    return {n.part: next(iter(_sections(n, files[n], files).values())) for n in [main, *tests]}
 
 
-def _labels_for(images: File, files: list[File]) -> Path | None:
-    """The labels file whose name has most of the images' words and no others."""
+def _sections(name: Name, paths: list[Path], files: Files) -> Parts:
+    """An .npz may hold several parts."""
+    with about(paths[0]):
+        is_npz = format_of(paths[0]) == "npz"
+        sections = list(array_names(paths[0], IMAGE_NAMES)) if is_npz else ["all"]
+        labels = None if name.is_labels else _labels_for(name, files)
+    return {each: [Part(path, labels, section=each) for path in paths] for each in sections}
+
+
+def _labels_for(images: Name, files: Files) -> Path | None:
+    """The labels file whose name has most of the images' words, and no others."""
     fits = [
-        ((len(file.words), file.kind == images.kind), file)
-        for file in files
-        if file.is_labels and file.kind and file.path != images.path
-        and file[1:3] == images[1:3] and file.words <= images.words
-        and (file.words or file.part != "all" or not images.words)
-    ]  # fmt: skip
-    best = [file for rank, file in fits if rank == max(rank for rank, _ in fits)]
-    if len({file.words for file in best}) > 1:
-        names = " or ".join(file.path.name for file in best)
-        raise DataError(f"its labels could be {names}. Choose with --labels.", images.path)
-    return best[0].path if best else None
+        name
+        for name in files
+        if name.is_labels and (name.home, name.part) == (images.home, images.part)
+        if name.words <= images.words and (name.words or name.part != "all" or not images.words)
+    ]
+    fits.sort(key=lambda name: (-len(name.words), name.suffix != images.suffix))
+    if any(not name.words <= fits[0].words for name in fits):
+        some = " or ".join(files[name][0].name for name in fits)
+        raise DataError(f"its labels could be {some}. Choose with --labels.")
+    return files[fits[0]][0] if fits else None
 
 
-def _sections(path: Path) -> list[str]:
-    with about(path):
-        return list(array_names(path, IMAGE_NAMES)) if format_of(path) == "npz" else ["all"]
+def _named(paths: list[Path]) -> Files:
+    files: Files = {}
+    for path in sorted(paths, key=lambda path: len(path.name)):  # unpacked before packed
+        name = None if is_picture(path) else _name(path)
+        if name and name.suffix and (name not in files or re.search(SHARD, path.name)):
+            files.setdefault(name, []).append(path)
+    return files
 
 
-def _beside(file: File) -> list[Path]:
-    return sorted(
-        files_in(file.home, int(file.home != file.path.parent)), key=lambda p: len(p.name)
-    )
-
-
-def _described(path: Path) -> File:
-    name, home = PACKED.sub("", path.name.lower()), path.parent
-    suffix = Path(name).suffix if Path(name).suffix in " ".join(KINDS).split() else ""
-    kind = suffix or ("idx" if IDX_NAME.fullmatch(name) else "")
-    stem = GLUED.sub(r"\1 \2 \3", SHARD.sub("", name.removesuffix(suffix or ".bin")))
-    words = re.findall(r"[^\W_]+", re.sub(r"(image|label)s?(?![a-z])", r" \1", stem))
-    if IDX_NAME.fullmatch(home.name.lower()) and "idx" in home.name:
+def _name(path: Path) -> Name:
+    text, home = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", path.name).lower(), path.parent
+    text = re.sub(r"(\.bin)?(\.(gz|xz|bz2|zip))?$", "", text)
+    suffix = next(filter(text.endswith, SUFFIXES), ".idx" if re.fullmatch(IDX_NAME, text) else "")
+    text = re.sub(GLUED, r"\1 \2 \3", re.sub(f"{SHARD}|{SIZE}", "", text.removesuffix(suffix)))
+    words = re.findall(r"[^\W_]+", re.sub(r"(image|label)s?(?![a-z])", r" \1", text))
+    if "idx" in home.name and re.fullmatch(IDX_NAME, home.name):
         home = home.parent
     if home.name.lower() in PART_WORDS:
         words, home = [*words, home.name.lower()], home.parent
     part = next((PART_WORDS[word] for word in words if word in PART_WORDS), "all")
-    rest = {word for word in words if word not in PART_WORDS and not PLAIN_WORD.fullmatch(word)}
-    own = frozenset(word for word in rest if not LABEL_WORD.fullmatch(word))
-    return File(path, home, part, own, own != rest, kind)
+    rest = {word for word in words if word not in PART_WORDS and not re.fullmatch(PLAIN_WORD, word)}
+    own = frozenset(word for word in rest if not re.fullmatch(LABEL_WORD, word))
+    return Name(home, part, own, own != rest, suffix)

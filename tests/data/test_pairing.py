@@ -60,7 +60,7 @@ def test_a_pair_is_read_from_its_folder_or_its_images(sets, images, labels, one_
         part = part.title() if images.startswith("csv") else part
         save(f"set/{images.format(part)}", data.images)
         save(f"set/{labels.format(part)}", np.eye(10)[data.labels] if one_hot else data.labels)
-    write("set/classmap.csv", "index,char\n0,a\n1,b\n")
+    write("set/notes/classmap.csv" if "/" in images else "set/classmap.csv", "index,char\n0,a\n1,b\n")
     write("set/README.txt", "Digits")
     for path in ("set", f"set/{images.format('Train' if images.startswith('csv') else 'train')}"):
         read = load_data(path)

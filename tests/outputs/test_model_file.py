@@ -64,8 +64,8 @@ def test_format_2_opens_whole(mnist):
     small = SHADES["format-1-pixels-0-16.npz"](mnist.train.images[:400])
     data = mnist_net.Dataset.from_arrays(small, mnist.train.labels[:400])
     assert model.unseen_part(data.take(slice(300))).description == "held-out images"
-    assert model.unseen_part(data.take(slice(200, 400))).trained_on == TRAINED
-    assert mnist_net.evaluate(model, data).accuracy == pytest.approx(ACCURACY)
+    assert model.unseen_part(data.take(slice(200, 400))).trained_on == 91
+    assert mnist_net.evaluate(model, data).accuracy == pytest.approx(0.9)
 
 
 def test_a_network_trained_by_hand_is_saved(relu_model, few):

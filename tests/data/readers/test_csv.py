@@ -229,9 +229,10 @@ def test_one_hot_labels_beside_binary_pixels_sorted_by_class(side, first):
 
 
 def test_a_label_of_1_beside_blank_pixels_is_not_a_one_hot_block(data):
-    assert names_of(read_set(write("ones.csv", csv_text(csv_rows(data.images, [1] * 40))))) == [
-        "1"
-    ] * 40
+    assert (
+        names_of(read_set(write("ones.csv", csv_text(csv_rows(data.images, [1] * 40)))))
+        == ["1"] * 40
+    )
 
 
 def test_a_faulty_one_hot_row_is_named(rows):

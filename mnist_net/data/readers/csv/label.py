@@ -1,7 +1,9 @@
 """Finding the labels of a CSV that does not name them: a column, or a one-hot block."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,62 +15,62 @@ from .lines import Line, number, split
 SCAN_LINES = 500
 SCAN_STEP = 25  # after those, for a file that is sorted by class
 MOST_ONE_HOT = 128  # columns
+LEAST_ONE_HOT = 2 / 3  # share of the rows
 MARKS: dict[float | None, str] = {0: "0", 1: "1"}
 
-Block = tuple[range, int | None, range]  # the one-hot columns, one that repeats them, the pixels
+
+class Block(NamedTuple):
+    hot: range
+    label: int | None  # a column that repeats them
+    pixels: range
 
 
 def one_hot_block(
     lines: Iterator[Line], separator: str | None, used: range, model_pixels: int | None
 ) -> Block | None:
     """The columns at one end that hold a single 1 in each row, if there are such."""
-    blocks = list(_possible_blocks(used))
-    pairs: dict[Block, set[tuple[int, object]]] = {block: set() for block in blocks}
+    # For each block, how often each place of the 1 came with each value of the label.
+    hits = {block: Counter[tuple[int, object]]() for block in _possible_blocks(used)}
+    count = 0
     for _, text in chain(islice(lines, SCAN_LINES), islice(lines, 0, None, SCAN_STEP)):
         if len(cells := split(text, separator)) < used.stop:
             continue  # the reader will name it
-        marks = "".join(MARKS.get(number(cell), "x") for cell in cells)
-        for block in blocks:
-            hot, label, _ = block
-            if marks[hot.start : hot.stop].strip("0") == "1":
-                pairs[block].add((marks.index("1", hot.start), label is None or cells[label]))
-            else:
-                del pairs[block]
-        if not (blocks := list(pairs)):
+        count, marks = count + 1, "".join([MARKS.get(number(cell), "x") for cell in cells])
+        for block, pairs in list(hits.items()):
+            if marks[block.hot.start : block.hot.stop].strip("0") == "1":
+                label = block.label is None or cells[block.label]
+                pairs[marks.index("1", block.hot.start), label] += 1
+            elif pairs.total() < count * LEAST_ONE_HOT - 2:
+                del hits[block]
+        if not hits:
             return None
 
     def is_image(width: int) -> bool:
         return width == model_pixels or is_square(width)
 
-    fits = []
-    for block, seen in pairs.items():
-        places, names = len({place for place, _ in seen}), len({name for _, name in seen})
-        # A plain label of 1 beside blank pixels looks one-hot too, but never moves.
-        plain = places == 1 and (is_image(len(used)) or is_image(len(used) - 1))
-        if (block[1] is None or places == names == len(seen)) and seen and not plain:
-            fits.append((block, places))
+    plain, fits = is_image(len(used)) or is_image(len(used) - 1), []
+    most = max(pairs.total() for pairs in hits.values())
+    for block, pairs in hits.items():
+        places, labels = (len({pair[side] for pair in pairs}) for side in (0, 1))
+        # Faulty rows, which the reader will name, or a 1 that never moves leave room for doubt.
+        sure = most == count and places > 1
+        possible = not plain and is_image(len(block.pixels)) and (most == count or places > 1)
+        agrees = block.label is None or 1 < places == labels == len(pairs)
+        if pairs.total() == most > 0 and agrees and (sure or possible):
+            fits.append(block)
     # Blank pixels can pass for classes that never occur, so a square must not need too many.
-    for block, places in fits:
-        few = places == 1 or len(block[0]) <= 2 * len(fits[0][0][0])
-        if len(block[2]) == model_pixels or (is_square(len(block[2])) and few):
-            return block
-    return next((block for block, places in fits if places > 1), None)
+    near = [b for b in fits if len(b.pixels) == model_pixels or len(b.hot) <= 2 * len(fits[0].hot)]
+    return next(chain((block for block in near if is_image(len(block.pixels))), fits), None)
 
 
 def _possible_blocks(used: range) -> Iterator[Block]:
-    """The narrowest first."""
+    """Those that take the fewest columns from the pixels come first."""
     for n in range(2, min(MOST_ONE_HOT, len(used) // 2) + 1):
-        yield from [(used[-n:], None, used[:-n]), (used[:n], None, used[n:])]
-        if n > 2:
+        if (k := n - 1) > 1:
             for label, rest in [(used[-1], used[:-1]), (used[0], used[1:])]:
-                yield from [
-                    (rest[1 - n :], label, rest[: 1 - n]),
-                    (rest[: n - 1], label, rest[n - 1 :]),
-                ]
-            yield from [
-                (used[1 - n :], used[-n], used[:-n]),
-                (used[: n - 1], used[n - 1], used[n:]),
-            ]
+                yield from [Block(rest[-k:], label, rest[:-k]), Block(rest[:k], label, rest[k:])]
+            yield from [Block(used[-k:], used[-n], used[:-n]), Block(used[:k], used[k], used[n:])]
+        yield from [Block(used[-n:], None, used[:-n]), Block(used[:n], None, used[n:])]
 
 
 def label_by_content(

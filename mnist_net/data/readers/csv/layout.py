@@ -75,8 +75,8 @@ def find_layout(
     elif len(pixels) > 2 and not all_pixels and (not labels_apart or is_square(len(pixels) - 1)):
         used = range(min(pixels), max(pixels) + 1)
         if block := one_hot_block(lines_from(first), separator, used, model_pixels):
-            label, pixels = block[1], [column for column in pixels if column in block[2]]
-            one_hot = list(block[0]) if label is None else []
+            label, pixels = block.label, [column for column in pixels if column in block.pixels]
+            one_hot = list(block.hot) if label is None else []
         elif not named_pixels:
             label = label_by_content(lines_from(first), separator, used, columns)
             pixels = [column for column in pixels if column != label]

@@ -35,7 +35,7 @@ def lists_pictures(path: Path) -> bool:
         head = list(islice(lines, HEAD_LINES))
     cells = split(head[-1][1], find_separator(head)) if head else []
     by_id = len(cells) == 2 and len(head) > 2 and any(pictures_in(path.parent))
-    return by_id or (len(cells) <= FEW_COLUMNS and any(is_picture(Path(c)) for c in cells))
+    return by_id or (len(cells) <= FEW_COLUMNS and bool(_picture_columns(cells)))
 
 
 def read_picture_list(path: Path, root: Path) -> Contents:
@@ -51,7 +51,7 @@ def read_picture_list(path: Path, root: Path) -> Contents:
         return [file] if is_picture(file) and file.is_file() else by_name.get(file.name, [])
 
     last = rows[-1][1]
-    column = next((column for column, cell in enumerate(last) if is_picture(Path(cell))), 0)
+    column = [*_picture_columns(last), 0][0]
     first = rows[0][1][column]
     header = rows.pop(0)[1] if not (is_picture(Path(first)) or matches(first)) else []
     pictures = []
@@ -96,6 +96,10 @@ def one_hot_labels(
     return labels
 
 
+def _picture_columns(cells: list[str]) -> list[int]:
+    return [column for column, cell in enumerate(cells) if is_picture(Path(cell))]
+
+
 def _labelled(rows: Rows, header: list[str], columns: list[int]) -> Contents:
     def cells(column: int) -> list[str]:
         return [row[column] for _, row in rows]
@@ -126,9 +130,7 @@ def _rows(path: Path) -> Rows:
         head = list(islice(lines, HEAD_LINES))
         separator = find_separator(head)
         last = split(head[-1][1], separator)
-        if separator is None and not any(
-            number(c) is not None or is_picture(Path(c)) for c in last
-        ):
+        if separator is None and None in map(number, last) and not _picture_columns(last):
             separator = ","  # labels of several words
         filled = [len(split(text.rstrip(FILLER[:-1]), separator)) for _, text in head]
         columns, rows = median_high(filled), Rows()
