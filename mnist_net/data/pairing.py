@@ -10,8 +10,9 @@ from .readers.npz import IMAGE_NAMES, array_names
 from .readers.streams import format_of
 
 SEARCH_DEPTH = 3  # enough for MNIST/raw/, and for an unpacker's folder around each file
-SUFFIXES = (".csv", ".tsv", ".npz", ".parquet", ".npy", ".txt", ".data", ".dat")  # best first
-NOTES = SUFFIXES[-3:]  # which are data only if their names say so
+NOTES = (".txt", ".data", ".dat")  # which are data only if their names say so
+FORMATS = ((".csv", ".tsv", ".npz"), (".parquet",), (".npy",), NOTES)  # a folder's first is read
+SUFFIXES = [suffix for suffixes in FORMATS for suffix in suffixes]
 IDX_NAME = r".*((idx\d?|ubyte)([-_.](u?byte|int|float|double|bin))*|(image|label)s?([-_.]t\w+)?)"
 PART_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 PART_WORDS |= {"t10k": "test"}
@@ -61,12 +62,15 @@ def find_parts(path: Path, labels: Path | None = None, test_beside: bool = False
         test = name._replace(part="test")
         found = test_beside and name.part == "train" and test in files and "all" in parts
         if found and (labels or parts["all"][0].labels) and _labels_for(test, files):
-            parts = {"train": parts["all"], "test": _sections(test, files[test], files).popitem()[1]}
-    if labels:
-        given = parts.get("train") or next(iter(parts.values()))
-        if len(given) > 1 or (path.is_dir() and len(parts) > 1):
-            raise DataError("--labels is for one file or folder of images. Give that one.", path)
-        given[0] = given[0]._replace(labels=labels, labels_given=True)
+            parts = {
+                "train": parts["all"],
+                "test": _sections(test, files[test], files).popitem()[1],
+            }
+    if labels and path.is_dir() and sum(map(len, parts.values())) > 1:
+        raise DataError("--labels is for one file or folder of images. Give that one.", path)
+    for own in parts.values():
+        if labels and (path.is_dir() or own[0].path == path):
+            own[0] = own[0]._replace(labels=labels, labels_given=True)
     return parts
 
 
@@ -92,9 +96,9 @@ def _in_folder(folder: Path, labels: Path | None) -> Parts:
 
 def _best_format(names: list[Name]) -> list[Name]:
     """Names that give a part, or have labels beside them, beat a stray table of class names."""
-    formats = [[name for name in names if name.suffix == suffix] for suffix in SUFFIXES]
+    formats = [[name for name in names if name.suffix in suffixes] for suffixes in FORMATS]
     formats = [some for some in formats if not all(name.is_labels for name in some)]
-    telling = [some for some in formats if any(n.part != "all" or n.is_labels for n in some)]
+    telling = [some for some in formats if any((n.part == "all") == n.is_labels for n in some)]
     return next(iter(telling or [some for some in formats if some[0].suffix not in NOTES]), [])
 
 

@@ -60,7 +60,9 @@ def test_a_pair_is_read_from_its_folder_or_its_images(sets, images, labels, one_
         part = part.title() if images.startswith("csv") else part
         save(f"set/{images.format(part)}", data.images)
         save(f"set/{labels.format(part)}", np.eye(10)[data.labels] if one_hot else data.labels)
-    write("set/notes/classmap.csv" if "/" in images else "set/classmap.csv", "index,char\n0,a\n1,b\n")
+    write(
+        "set/notes/classmap.csv" if "/" in images else "set/classmap.csv", "index,char\n0,a\n1,b\n"
+    )
     write("set/README.txt", "Digits")
     for path in ("set", f"set/{images.format('Train' if images.startswith('csv') else 'train')}"):
         read = load_data(path)
@@ -105,7 +107,7 @@ def test_the_labels_option(data):
     write("answers.txt", csv_text(zip(words)))
     assert "--labels" in run("train", "--data", "scans.npy", status=1).stderr
     options = "--data", "scans.npy", "--labels", "answers.txt"
-    run("train", *options, *QUICK)
+    run("train", *options, *QUICK, "--epochs", 60)
     assert set(run_json("eval", *options)["classes"]) == set(words)
     write("answers.txt", csv_text(zip(words[1:])))
     assert "60 images, but answers.txt has 59" in run("eval", *options, status=1).stderr
