@@ -97,7 +97,8 @@ def stretched(data: Dataset, in_place: bool = False) -> Dataset:
     peaks = data.images[:: 1 + len(data) // SAMPLE].max(axis=(1, 2))
     top = int(peaks.max())
     short = 0 < top < 128 and np.mean(peaks == top) > 0.5  # dim images do not share one peak
-    if not short or data.from_pictures or data.images.max() > top:
+    short &= data.images[0].size >= LEAST_PIXELS and not data.from_pictures
+    if not short or data.images.max() > top:
         return data
     log.warning("%s: pixels from 0 to %d were stretched to 0-255.", data.source, top)
     out = data.images if in_place else np.empty_like(data.images)

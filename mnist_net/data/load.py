@@ -84,7 +84,8 @@ def read_test_sets(
 
 def load_unlabelled(path: Path, preparation: Preparation, judge: Judge | None = None) -> Dataset:
     """The images of a data file or folder, for `Classifier.conform`. Labels are not read."""
-    reader, parts = Reader(preparation, judge=judge, wants_labels=False), find_parts(path)
+    reader = Reader(preparation, judge=judge, wants_labels=False)
+    parts = find_parts(path, alone=True)
     data = joined([reader.dataset(reader.paired(p)) for p in parts.get("test") or _training(parts)])
     if (len(data), data.images[0].size) == preparation.shape:  # the rows of one image
         return replace(data, images=data.images.reshape(1, *preparation.shape), ids=None)

@@ -1,5 +1,6 @@
 """Finding a set's files by their names: images and labels, for training and for testing."""
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -48,16 +49,21 @@ class Name(NamedTuple):
 Files = dict[Name, list[Path]]
 
 
-def find_parts(path: Path, labels: Path | None = None, test_beside: bool = False) -> Parts:
-    """With `test_beside`, a training file that has a labels file brings its test files along."""
+def find_parts(
+    path: Path, labels: Path | None = None, test_beside: bool = False, alone: bool = False
+) -> Parts:
+    """With `test_beside`, a training file that has a labels file brings its test files along.
+
+    With `alone`, nothing is looked for beside a file.
+    """
     if path.is_dir():
         parts = _in_folder(path, labels)
     elif path.is_file() and is_picture(path):
         raise DataError("this is one picture. Give a folder with a subfolder for each class.", path)
     else:
-        name = _name(path)
-        format_of(path)
-        files = _named(list(files_in(name.home, int(name.home != path.parent))))
+        name, files = _name(path), {}
+        if not alone and os.access(name.home, os.R_OK) and path.is_file():
+            files = _named(list(files_in(name.home, int(name.home != path.parent))))
         parts = _sections(name, [path], {} if labels else files)
         test = name._replace(part="test")
         found = test_beside and name.part == "train" and test in files and "all" in parts

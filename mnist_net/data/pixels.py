@@ -43,7 +43,7 @@ class PixelCollector:
         low, high = rows.min(axis=1), rows.max(axis=1)
         if not (good := (low >= -1 - ROUNDING) & (high <= 255 + ROUNDING)).all():
             row = int(good.argmin())
-            raise self._stray(places[row], low[row] if low[row] < 0 else high[row])
+            raise self._stray(places[row], low[row] if low[row] < -1 else high[row])
 
         above_one, negative = high > 1 + ROUNDING, low < -ROUNDING
         self._note(BYTES, above_one, places, high)

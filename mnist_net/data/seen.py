@@ -46,12 +46,10 @@ class Seen:
 
     def find(self, data: Dataset) -> tuple[Mask, bool]:
         """Which images were trained on, and whether they are most of the last run's."""
-        seen, latest = _among(data.hashes, self.hashes), self.hashes[: self.latest]
-        found = _among(latest, data.hashes)
-        if data.file_hashes is not None:
-            seen |= _among(data.file_hashes, self.hashes)
-            found |= _among(latest, data.file_hashes)
-        most = self.latest > 0 and bool(found.mean() >= 0.5)
+        keys = [data.hashes] if data.file_hashes is None else [data.hashes, data.file_hashes]
+        seen, most = np.any([_among(each, self.hashes) for each in keys], axis=0), False
+        if seen.any() and self.latest:
+            most = bool(_among(self.hashes[: self.latest], np.concatenate(keys)).mean() >= 0.5)
         if self.fingerprint:
             lots = draw_lots(data.images, self.fingerprint_split.seed)
             found = np.isin(self.fingerprint, lots)

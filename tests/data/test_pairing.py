@@ -86,6 +86,7 @@ LABEL_FILES = {
     "a column": lambda t: csv_text(zip(t)),
     "a row": lambda t: csv_text([t]),
     "a header": lambda t: csv_text(zip(["Ziffer", *t])),
+    "a title": lambda t: csv_text(zip(["My labels", "2027", "label", *t])),
     "pandas": lambda t: csv_text([["", 0], *enumerate(t)]),
     "pandas, no index": lambda t: csv_text(zip([0, *t])),
     "numbered": lambda t: csv_text(enumerate(t)),
@@ -111,6 +112,12 @@ def test_the_labels_option(data):
     assert set(run_json("eval", *options)["classes"]) == set(words)
     write("answers.txt", csv_text(zip(words[1:])))
     assert "60 images, but answers.txt has 59" in run("eval", *options, status=1).stderr
+
+
+def test_a_first_label_of_y_is_not_a_header(data):
+    np.save("x.npy", data.images)
+    write("y.csv", "y\nn\n" * 30)
+    assert names_of(read_set("x.npy")) == ["y", "n"] * 30
 
 
 def test_ids_pair_the_rows(data):

@@ -73,12 +73,15 @@ def read_label_list(path: Path, count: int) -> Contents:
     rows = _rows(path)
     if len(rows) == 1 < count:
         rows = [(rows[0][0], [cell]) for cell in rows[0][1]]
-    first = rows[0][1]
-    usual = any(cell.lower() in LABEL_NAMES for cell in first)
-    numbered = first == [str(column) for column in range(len(first))]  # by pandas
-    unique = any(number(cell) is None for cell in first) and [r for _, r in rows].count(first) == 1
-    header = rows.pop(0)[1] if usual or (len(rows) == count + 1 and (numbered or unique)) else []
-    return _labelled(rows, header, list(range(len(first))))
+    cells = [row for _, row in rows]
+    start = len(rows) - count if count < len(rows) < count + HEAD_LINES else 1
+    header, surplus = cells[start - 1], len(rows) == count + start
+    unique = None in map(number, header) and cells.count(header) == 1
+    usual = any(cell.lower() in LABEL_NAMES for cell in header)
+    numbered = start == 1 and header == [str(column) for column in range(len(header))]  # by pandas
+    if not ((unique and (usual or surplus)) or (numbered and surplus)):
+        start = int(len(header) > 1 and any(cell.lower() in LABEL_NAMES for cell in cells[0]))
+    return _labelled(rows[start:], cells[start - 1] if start else [], list(range(len(header))))
 
 
 def one_hot_labels(
