@@ -113,9 +113,10 @@ PRESETS = {
         least_steps=600,
     ),
     "standard": Preset(
-        _tuned(hidden=800, members=2, basis=64, epochs=14, batch_size=256, lr=3.8,
-               output_lr_ratio=0.14, weight_decay=4e-4, distortion=1.1, focus=20,
-               forms=0.04, non_digits=0.08),
+        _tuned(hidden=800, members=2, basis=80, epochs=15, batch_size=192, lr=4.2,
+               output_lr_ratio=0.17, weight_decay=4e-4, label_smoothing=0.012, whitening=0.2,
+               init_std=2.8, init_bias=-3.6, distortion=1.25, pen_change=0.12, images_per_warp=300,
+               noise=0.5, focus=15, forms=0.05, non_digits=0.07),
         _tuned(hidden=400, basis=160, epochs=12, lr=1.9, output_lr_ratio=0.14, weight_decay=6e-4,
                init_bias=-1.8, noise=0.4),
         least_steps=2000,

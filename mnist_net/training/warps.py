@@ -15,9 +15,9 @@ from ..functions import Floats
 TURN = 0.19  # radians
 STRETCH = 0.145
 SLANT = 0.1
-SHIFT = 0.018
-WOBBLE = 0.031  # standard deviation of the elastic displacement
-WOBBLE_WIDTH = 0.24  # standard deviation of the Gaussian that smooths it
+SHIFT = 0.023
+WOBBLE = 0.025  # standard deviation of the elastic displacement
+WOBBLE_WIDTH = 0.27  # standard deviation of the Gaussian that smooths it
 KNOTS = 8  # the wobble is drawn on a grid this coarse
 LENT = 0.75  # to each side; over a half, because a broad pen lays more ink
 

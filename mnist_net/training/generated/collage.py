@@ -1,4 +1,4 @@
-"""Non-digits made of real digits: what a reader meets when it cuts a number in the wrong place."""
+"""Images made of real digits: mostly what a reader meets when it cuts a number wrongly."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,8 @@ from ..inputs import as_inputs
 from .pen import BOX, SIDE
 
 INKED = 0.2
+PAIR_WIDTHS, NARROWED = (0.55, 1.0), (0.55, 0.8)  # ranges of the factor on the width
+LOST = (-0.3, 0.22)  # share of a pair's width that is cut off one end; mostly none
 # The digits that look like no digit when so changed.
 MIRRORED, UPSIDE_DOWN, SIDEWAYS = (3, 4, 7, 9), (4, 7), (1, 3, 4, 5, 7, 8, 9)
 
@@ -19,7 +21,7 @@ class Collage:
         self.images, self.labels, self.rng = images, labels, rng
 
     def touching(self, count: int) -> Floats:
-        """Two digits side by side, framed as one."""
+        """Two digits side by side, or one and a good part of the other, framed as one."""
         left, right = self._some(count), self._some(count)
         ends, starts = _extent(left.max(axis=1))[1], _extent(right.max(axis=1))[0]
         shifts = (ends - starts + self.rng.integers(-2, 3, count)).clip(0, SIDE)
@@ -27,7 +29,16 @@ class Collage:
         for shift in np.unique(shifts):
             pair[shifts == shift, :, shift : shift + SIDE] = right[shifts == shift]
         pair[..., :SIDE] += left
-        return framed(pair.clip(0, 1))
+        starts, ends = _extent(pair.max(axis=1))
+        lost = ((ends - starts)[:, None] * self.rng.uniform(*LOST, (count, 1))).clip(0)
+        at_left = self.rng.random((count, 1)) < 0.5
+        columns = np.arange(2 * SIDE)
+        kept = np.where(at_left, columns >= starts[:, None] + lost, columns < ends[:, None] - lost)
+        return framed(pair.clip(0, 1) * kept[:, None], self.rng.uniform(*PAIR_WIDTHS, (count, 1)))
+
+    def narrowed(self, digit: int, count: int) -> Floats:
+        """Real digits, as slim as they are written within a number."""
+        return framed(self._some(count, (digit,)), self.rng.uniform(*NARROWED, (count, 1)))
 
     def overlaid(self, count: int) -> Floats:
         """One digit written over another."""
@@ -59,21 +70,22 @@ class Collage:
         return as_inputs(self.images[self.rng.choice(rows, count)]).reshape(count, SIDE, SIDE)
 
 
-def framed(images: Floats) -> Floats:
-    """Each image's ink, scaled to fit MNIST's box and centred by its mass."""
+def framed(images: Floats, widths: Floats | float = 1.0) -> Floats:
+    """Each image's ink, narrowed by `widths`, scaled to fit MNIST's box and centred by its mass."""
     profiles = images.sum(axis=2), images.sum(axis=1)
-    sizes = [np.diff(_extent(profile), axis=0)[0] for profile in profiles]
-    step = (np.maximum(*sizes) / BOX)[:, None]  # source pixels for each new one
+    height, width = (np.diff(_extent(profile), axis=0).T for profile in profiles)
+    down = np.maximum(height, width * widths) / BOX  # source pixels for each new one
+    across = down / widths
 
-    def resampling(profile: Floats) -> Floats:  # (n, SIDE, source pixels)
+    def resampling(profile: Floats, step: Floats) -> Floats:  # (n, SIDE, source pixels)
         pixels = np.arange(profile.shape[1], dtype=np.float32)
         centre = profile @ pixels / (profile.sum(axis=1) + 1e-6)
         places = (centre[:, None] + (np.arange(SIDE) - SIDE / 2) * step).astype(np.float32)
-        return np.asarray(np.maximum(0, 1 - np.abs(places[..., None] - pixels)))
+        gaps = np.abs(places[..., None] - pixels) / step.clip(1)[..., None].astype(np.float32)
+        return np.asarray(np.maximum(0, 1 - gaps))  # a row sums to the step, which keeps pens bold
 
-    result: Floats = resampling(profiles[0]) @ images @ resampling(profiles[1]).swapaxes(1, 2)
-    result *= step[..., None].clip(1)  # shrinking would thin the pen
-    return result.clip(0, 1)
+    rows, columns = resampling(profiles[0], down), resampling(profiles[1], across)
+    return np.asarray((rows @ images @ columns.swapaxes(1, 2)).clip(0, 1))
 
 
 def _extent(profiles: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

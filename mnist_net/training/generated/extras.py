@@ -27,19 +27,20 @@ def generate(real: Labelled, forms: float, non_digits: float, rng: np.random.Gen
         for shape in shapes:
             add(label, draw(shape, max(1, round(each)), rng))
 
+    collage = Collage(*real, rng)
     for digit, shapes in DIGITS.items() if forms else ():
-        add_drawn(digit, shapes, forms / sum(map(len, DIGITS.values())))
+        add_drawn(digit, shapes, 0.8 * forms / sum(map(len, DIGITS.values())))
+        add(digit, collage.narrowed(digit, 1 + int(0.2 * forms / len(DIGITS))))
     if non_digits:
-        collage = Collage(*real, rng)
-        add_drawn(NOT_A_DIGIT, list(LETTERS.values()), 0.36 * non_digits / len(LETTERS))
-        add_drawn(NOT_A_DIGIT, SIGNS, 0.1 * non_digits / len(SIGNS))
+        add_drawn(NOT_A_DIGIT, list(LETTERS.values()), 0.27 * non_digits / len(LETTERS))
+        add_drawn(NOT_A_DIGIT, SIGNS, 0.08 * non_digits / len(SIGNS))
         for corners in SCRIBBLE_CORNERS:
             for curved in (False, True):
                 add(NOT_A_DIGIT, scribble(corners, curved, 1 + int(0.02 * non_digits), rng))
         for make, share in [
-            (collage.touching, 0.24),
-            (collage.turned, 0.08),
-            (collage.overlaid, 0.03),
+            (collage.touching, 0.39),
+            (collage.turned, 0.05),
+            (collage.overlaid, 0.02),
             (collage.halves, 0.05),
             (collage.blots, 0.02),
         ]:

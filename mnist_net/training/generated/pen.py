@@ -9,9 +9,9 @@ from ...functions import Floats
 SIDE, BOX = 28, 20  # of an image, and of the square that its ink fits
 GRID = 10
 POINTS = 12  # along each stretch between two of a stroke's points
-TREMOR = 0.33  # standard deviation of each point's own shift, in grid steps
-WIDTHS = (0.75, 1.3)  # range of the factor on a shape's width
-SLANTS = (-0.3, 0.15)
+TREMOR = 0.4  # standard deviation of each point's own shift, in grid steps
+WIDTHS = (0.65, 1.35)  # range of the factor on a shape's width
+SLANTS = (-0.3, 0.2)
 PENS = (0.65, 1.25)  # standard deviation of the nib, in pixels; a stroke is about 2.4 times as wide
 
 
