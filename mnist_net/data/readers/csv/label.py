@@ -49,7 +49,7 @@ def one_hot_block(
         return width == model_pixels or is_square(width)
 
     plain, fits = is_image(len(used)) or is_image(len(used) - 1), []
-    most = max(pairs.total() for pairs in hits.values())
+    most = max((pairs.total() for pairs in hits.values()), default=0)
     for block, pairs in hits.items():
         places, labels = (len({pair[side] for pair in pairs}) for side in (0, 1))
         # Faulty rows, which the reader will name, or a 1 that never moves leave room for doubt.

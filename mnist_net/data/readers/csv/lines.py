@@ -36,7 +36,7 @@ def read_lines(path: Path, pixels: int = 1) -> Generator[Line, None, None]:
                             f"line {place} is past the limit of {MAX_IMAGE_PIXELS:,} pixels. "
                             "Each line should hold one image."
                         )
-                    if line.lstrip(FILLER):
+                    if line.lstrip(FILLER) and not line.isspace():
                         yield place, line
                     elif (empty := empty + len(line) + 50) > MAX_EMPTY_CHARACTERS:
                         raise DataError("it has too many empty rows. Delete them.")
