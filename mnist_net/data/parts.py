@@ -90,9 +90,8 @@ class Reader:
         for row, outcome in enumerate(prepare_set(sources, self.preparation, self.judge)):
             file = sources[row]
             if isinstance(outcome, DataError):
-                faults.append(
-                    f"\n  {file if isinstance(file, Path) else f'row {row + 1}'}: {outcome}"
-                )
+                name = file if isinstance(file, Path) else f"row {row + 1}"
+                faults.append(f"\n  {name}: {outcome}")
             else:
                 digest = hashlib.sha256(file.read_bytes() if isinstance(file, Path) else file)
                 images[row], hashes[row] = outcome, int.from_bytes(digest.digest()[:8], "big")
@@ -130,9 +129,7 @@ class Reader:
             found = read_csv(path, pixels, part.labels is not None)
         emnist = path.name.lower().startswith(("emnist-", "emnist_"))
         if emnist and isinstance(found.images, np.ndarray) and found.images.shape[1:] == (28, 28):
-            log.warning(
-                "%s: EMNIST stores its images transposed, so they were turned upright.", path.name
-            )
+            log.warning("%s: turned upright, as EMNIST stores its images transposed.", path.name)
             for block in np.array_split(found.images, 1 + len(found.images) // 1024):
                 block[:] = block.swapaxes(1, 2).copy()
         return found
@@ -167,15 +164,11 @@ def _in_order(found: Contents, ids: Sequence[str] | None) -> Contents:
         return found
     row_of = {name: row for row, name in enumerate(found.ids)}
     if absent := [name for name in ids if name not in row_of]:
-        raise DataError(
-            f"it has no label for the id {absent[0]!r}. Use files that belong together."
-        )
-    if len(row_of) < len(found.ids):
+        raise DataError(f"it has no label for the id {absent[0]!r}. Add one, or remove the image.")
+    if len(row_of) < len(found.ids):  # repeated ids name no row
         return found
     rows = [row_of[name] for name in ids]
-    return found._replace(
-        labels=found.labels[rows], lines=found.lines and [found.lines[r] for r in rows]
-    )
+    return Contents([], found.labels[rows], lines=found.lines and [found.lines[r] for r in rows])
 
 
 def _check_counts(images: int, labels: int, path: Path, labels_path: Path) -> None:

@@ -1,7 +1,8 @@
 """Numbers of any type to uint8 images, whether they run 0 to 255, 0 to 1 or -1 to 1."""
 
 import math
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -107,34 +108,36 @@ class PixelCollector:
 
 def as_images(array: NDArray[Any]) -> Pixels:
     """(n, D), (n, height, width), or the same with 1 or 3 channels, to (n, height, width) bytes."""
+    shape = _shape_of(array)
+    grey_bytes = array.dtype == np.uint8 and array.size == math.prod(shape)
+    # One value above 1 settles the scale, and the first image nearly always has one.
+    if grey_bytes and (array[:1].tobytes().strip(b"\0\1") or array.max() > 1):
+        return np.ascontiguousarray(array).reshape(shape)
+    step = max(1, BLOCK_PIXELS // array[0].size)
+    return collected(array[start : start + step] for start in range(0, len(array), step))
+
+
+def collected(blocks: Iterable[NDArray[Any]]) -> Pixels:
+    """`as_images` for an array that comes in blocks."""
+    collector, shape = PixelCollector("image"), (0, 1, 1)
+    for block in blocks:
+        shape = _shape_of(block)
+        with np.errstate(all="ignore"):  # the collector names a value that is not finite
+            if block.size > math.prod(shape):
+                grey = np.moveaxis(block, 3 if block.shape[3] in CHANNELS else 1, 3) @ LUMA
+                block = np.rint(grey) if block.dtype.kind != "f" and block.max() > 1 else grey
+            collector.add(block.reshape(len(block), -1), range(collector.count + 1, sys.maxsize))
+    return collector.finish().reshape(-1, *shape[1:])
+
+
+def _shape_of(array: NDArray[Any]) -> tuple[int, int, int]:
     shape = without_channels(array.shape)
     if array.dtype.kind not in "biuf" or len(shape) not in (2, 3):
         raise DataError(
             f"an array of shape {array.shape} and type {array.dtype} does not hold images. "
             "Give numbers shaped (count, height, width) or (count, pixels)."
         )
-    colour = array.size > math.prod(shape)
-    if colour and array.shape[3] not in CHANNELS:
-        array = np.moveaxis(array, 1, 3)
-    shape = (len(array), *image_shape(shape[1])) if len(shape) == 2 else shape
-    # One value above 1 settles the scale, and the first image nearly always has one.
-    if (
-        array.dtype == np.uint8
-        and not colour
-        and (array[:1].tobytes().strip(b"\0\1") or array.max() > 1)
-    ):
-        return np.ascontiguousarray(array).reshape(shape)
-
-    collector = PixelCollector("image")
-    step = max(1, BLOCK_PIXELS // array[0].size)
-    for start in range(0, len(array), step):
-        block = array[start : start + step]
-        with np.errstate(all="ignore"):  # the collector names a value that is not finite
-            if colour:
-                whole = block.dtype.kind != "f" and block.max() > 1
-                block = np.rint(block @ LUMA) if whole else block @ LUMA
-            collector.add(block.reshape(len(block), -1), range(start + 1, len(array) + 1))
-    return collector.finish().reshape(shape)
+    return (shape[0], shape[1], shape[2]) if len(shape) == 3 else (shape[0], *image_shape(shape[1]))
 
 
 def without_channels(shape: Sequence[int]) -> tuple[int, ...]:

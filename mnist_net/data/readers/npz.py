@@ -1,5 +1,6 @@
 """NumPy files: sizes are checked before memory is spent, and nothing is ever unpickled."""
 
+import io
 import lzma
 import math
 import tokenize
@@ -21,6 +22,7 @@ from . import Contents
 
 MAX_ARRAY_BYTES = 4 * MAX_TOTAL_PIXELS
 MAX_LABEL_BYTES = 1 << 29
+MAX_HEADER_BYTES = 1 << 14
 
 IMAGE_NAMES = ("x", "images", "image", "imgs", "data", "arr_0")
 LABEL_NAMES = ("y", "labels", "label", "target", "targets", "arr_1")
@@ -106,10 +108,10 @@ def _read_array(
     check_shape: ShapeCheck | None,
 ) -> NDArray[Any]:
     npy = np.lib.format
-    major, _ = npy.read_magic(stream)
-    shape, _, dtype = (npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0)(
-        stream
-    )
+    head = io.BytesIO(stream.read(MAX_HEADER_BYTES))
+    major, _ = npy.read_magic(head)
+    read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
+    shape, _, dtype = read_header(head)
     if dtype.hasobject:
         raise DataError(
             f"{name} holds pickled objects, which are never loaded. Save numbers or strings."
@@ -119,7 +121,7 @@ def _read_array(
     size = math.prod(shape) * max(dtype.itemsize, 1)
     if size > max_bytes:
         raise DataError(f"{name} declares {size:,} bytes, past the limit of {max_bytes:,}.")
-    if size != stored - stream.tell():
+    if size != stored - head.tell():
         raise DataError(f"{name} declares the shape {shape}, which does not match its data.")
     stream.seek(0)
     array: NDArray[Any] = npy.read_array(stream, allow_pickle=False)

@@ -11,97 +11,94 @@ from numpy.typing import NDArray
 
 from ...errors import DataError, needs_extra
 from ..dataset import check_labels, check_size
-from ..pixels import BLOCK_PIXELS, PixelCollector, as_images
+from ..pixels import BLOCK_PIXELS, collected
 from . import Contents
-from .columns import INDEX_NAME, id_column, label_column, pixel_columns, shape_of
+from .columns import INDEX_NAME, LABEL_NAMES, id_column, label_column, pixel_columns, shape_of
 from .npz import MAX_ARRAY_BYTES
 
 with needs_extra("parquet"):
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-BATCH_ROWS = 8192
+BATCH_VALUES = 4 * BLOCK_PIXELS
+BATCH_IMAGES = 128
 
 
 def read_parquet(path: Path, known: Collection[str], only_labels: bool = False) -> Contents:
     try:
-        with path.open("rb") as file:
-            return _contents(pq.ParquetFile(file), known, only_labels)
+        with path.open("rb") as stream:
+            file = pq.ParquetFile(stream)
+            check_labels((file.metadata.num_rows,))
+            names = [name.lower() for name in file.schema_arrow.names]
+            images, others = ([], range(len(names))) if only_labels else _images(file, names)
+            label, ids = label_column(names, others), id_column(names)
+            labels = None if label is None else np.array(_labels(file, label, known), object)
+            return Contents(images, labels, None if ids is None else tuple(_texts(file, ids)))
     except DataError:
         raise
     except (pa.ArrowException, OSError, ValueError):
         raise DataError("the file is cut short or damaged. Copy or save it again.") from None
 
 
-def _contents(file: Any, known: Collection[str], only_labels: bool) -> Contents:
-    schema, meta = file.schema_arrow, file.metadata
-    check_labels((meta.num_rows,))
-    if sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups)) > MAX_ARRAY_BYTES:
+def _images(file: Any, names: list[str]) -> tuple[Any, list[int]]:
+    """The images, and the columns that are left."""
+    schema, count, columns = file.schema_arrow, file.metadata.num_rows, range(len(names))
+    groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+    if sum(group.total_byte_size for group in groups) > MAX_ARRAY_BYTES:
         raise DataError(f"it unpacks to over {MAX_ARRAY_BYTES:,} bytes. Use fewer images.")
-    names, header = [name.lower() for name in schema.names], schema.names
-    whole = [
-        c
-        for c, kind in enumerate(schema.types)
-        if pa.types.is_nested(kind) or "binary" in str(kind)
-    ]
-    others = [
-        c for c, name in enumerate(names) if c not in whole[:1] and not INDEX_NAME.fullmatch(name)
-    ]
-
-    def column(index: int) -> Any:
-        return file.read([header[index]]).column(0)
-
-    images: Any = []
-    if whole and not only_labels:
-        images = _images(column(whole[0]).combine_chunks())
-    elif not only_labels:
-        pixels, others = pixel_columns(names, others)
-        check_size((meta.num_rows, len(pixels)))
-        collector = PixelCollector("row")
-        for rows in _blocks(file, [header[c] for c in pixels]):
-            collector.add(rows, range(collector.count + 1, meta.num_rows + 1))
-        images = collector.finish().reshape(-1, *shape_of(names, pixels))
-
-    label, ids = label_column(names, others), id_column(names)
-    labels = None if label is None else np.array([*map(str, column(label).to_pylist())], object)
-    if label is not None and labels is not None:
-        words = {}
-        with suppress(KeyError, TypeError, ValueError):  # Hugging Face keeps the classes' names
-            info = json.loads(schema.metadata[b"huggingface"])["info"]
-            classes = list(map(str, info["features"][header[label]]["names"]))
-            usable = not known or not set(classes).isdisjoint(known)
-            words = {"-1": ""} | {str(n): name for n, name in enumerate(classes) if usable}
-        labels = np.array([words.get(each, each) for each in labels], object)
-    return Contents(
-        images, labels, None if ids is None else tuple(map(str, column(ids).to_pylist()))
+    kinds = {c: str(schema.types[c]) for c in columns if names[c] not in LABEL_NAMES}
+    whole = [c for c, kind in kinds.items() if "list" in kind or "binary" in kind][:1]
+    pixels, others = pixel_columns(
+        names, [c for c in columns if not INDEX_NAME.fullmatch(names[c])]
     )
+    used = [schema.names[column] for column in whole or pixels]
+    check_size((count, len(used)))
+    batches = file.iter_batches(BATCH_IMAGES if whole else BATCH_VALUES // len(used), columns=used)
+    if not whole:
+        stacked = (np.array([_numbers(batch[name]) for name in used]).T for batch in batches)
+        images: Any = collected(stacked).reshape(-1, *shape_of(names, pixels))
+    elif "list" in kinds[whole[0]]:
+        images = collected(_unnested((batch[0] for batch in batches), count))
+    else:
+        cells = (cell for batch in batches for cell in batch[0].to_pylist())
+        images = [(cell.get("bytes") if isinstance(cell, dict) else cell) or b"" for cell in cells]
+    if len(images) != count:
+        raise ValueError("rows are missing")
+    return images, [column for column in columns if column not in whole] if whole else others
 
 
-def _blocks(file: Any, columns: list[str]) -> Iterator[NDArray[Any]]:
-    for batch in file.iter_batches(BATCH_ROWS, columns=columns):
-        values = [batch.column(name).to_numpy(zero_copy_only=False) for name in columns]
-        if odd := [
-            name for name, v in zip(columns, values, strict=True) if v.dtype.kind not in "biuf"
-        ]:
-            raise DataError(f"the column {odd[0]!r} does not hold numbers. A pixel must be one.")
-        step = max(1, BLOCK_PIXELS // len(columns))
-        for start in range(0, len(batch), step):
-            yield np.array([each[start : start + step] for each in values]).T
-
-
-def _images(values: Any) -> Any:
-    """Encoded pictures as they are, or lists of pixels, nested or not, as an array."""
-    if pa.types.is_struct(values.type) and values.type.get_field_index("bytes") >= 0:
-        values = values.flatten()[values.type.get_field_index("bytes")]
-    if values.null_count:
-        raise DataError(f"row {values.to_pylist().index(None) + 1} holds no image. Remove it.")
-    if "binary" in str(values.type) and not pa.types.is_nested(values.type):
-        return values.to_pylist()
-    shape = [len(values)]
-    while hasattr(values, "value_lengths"):
-        lengths = values.value_lengths().unique().to_pylist()
-        if len(lengths) != 1 or not lengths[0]:
+def _unnested(batches: Iterator[Any], count: int) -> Iterator[NDArray[Any]]:
+    first: list[int] = []
+    for values in batches:
+        shape: list[int] = []
+        while hasattr(values, "value_lengths"):
+            lengths = values.value_lengths().unique().to_pylist()
+            shape, values = [*shape, lengths[0] if len(lengths) == 1 else 0], values.flatten()
+        if not all(shape) or shape != (first := first or shape):
             raise DataError("the images differ in size. Store them as pictures, which are resized.")
-        shape, values = shape + lengths, values.flatten()
-    check_size(shape)
-    return as_images(np.array(values.to_numpy(zero_copy_only=False)).reshape(shape))
+        check_size((count, *shape))
+        yield _numbers(values).reshape(-1, *shape)
+
+
+def _numbers(values: Any) -> NDArray[Any]:
+    array: NDArray[Any] = values.to_numpy(zero_copy_only=False)
+    if array.dtype.kind not in "biuf":
+        raise DataError(f"a column holds {values.type}, not pictures or pixels.")
+    return array
+
+
+def _labels(file: Any, column: int, known: Collection[str]) -> list[str]:
+    """Hugging Face numbers its labels, with -1 for none, and keeps their names in the metadata."""
+    words, schema = {}, file.schema_arrow
+    with suppress(KeyError, TypeError, ValueError):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        classes = list(map(str, features[schema.names[column]]["names"]))
+        usable = not known or len(set(classes) & set(known)) >= min(
+            len(classes), len(known)
+        )  # or else the model has its own names
+        words = {"-1": ""} | {str(number): name for number, name in enumerate(classes) if usable}
+    return [words.get(text, text) for text in _texts(file, column)]
+
+
+def _texts(file: Any, column: int) -> list[str]:
+    return [str(cell) for cell in file.read([file.schema_arrow.names[column]])[0].to_pylist()]

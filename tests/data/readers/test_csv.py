@@ -94,6 +94,9 @@ LAYOUTS = {
     "one-hot, all named alike": lambda r: csv_text(
         [[f"V{i}" for i in range(794)], *([*x, *hot(t)] for t, *x in r)]
     ),
+    "one-hot named like the pixels, and a label": lambda r: csv_text(
+        [[*range(794), "label"], *([*x, *hot(t), t] for t, *x in r)]
+    ),
     "pandas dummies": lambda r: csv_text(
         [
             [*PIXELS, *(f"label_{k}" for k in reversed(range(10)))],

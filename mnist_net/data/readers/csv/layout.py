@@ -1,23 +1,16 @@
 """Working out a CSV's layout: its separator, its header, and which columns are what."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
+from pathlib import Path
 from statistics import median_high
 
 from ....errors import DataError
 from ...pixels import is_square
-from ..columns import (
-    INDEX_NAME,
-    LABEL_NAMES,
-    id_column,
-    label_column,
-    one_hot_classes,
-    pixel_columns,
-    shape_of,
-)
+from .. import columns as by_name
 from .label import label_by_content, one_hot_block
-from .lines import HEAD_LINES, Line, find_separator, is_title, number, split
+from .lines import HEAD_LINES, number, read_head, read_lines, split
+from .lists import flag
 
 
 @dataclass(frozen=True)
@@ -34,15 +27,12 @@ class Layout:
     ignored: list[str]  # the names of any other columns
 
 
-def find_layout(
-    lines_from: Callable[[int], Iterator[Line]], model_pixels: int | None, labels_apart: bool
-) -> Layout:
+def find_layout(path: Path, model_pixels: int | None, labels_apart: bool) -> Layout:
     """It reads no more lines than it needs. `labels_apart`: another file seems to hold them."""
-    head = list(islice(lines_from(1), HEAD_LINES))
-    separator = find_separator(head)
+    head, separator = read_head(path)
     rows = [split(text, separator) for _, text in head]
     columns = median_high(map(len, rows))
-    while rows and is_title(rows[0], columns):
+    while rows and _is_title(rows[0], columns):
         del rows[0], head[0]
     header: list[str] = []
     if rows and _is_header(rows[0]):
@@ -58,39 +48,43 @@ def find_layout(
         if names and names[used[-1]]:
             break
         used = used[:-1]  # a separator at the end of every line
-    while names and len(used) > 1 and INDEX_NAME.fullmatch(names[used[0]]):
+    while names and len(used) > 1 and by_name.INDEX_NAME.fullmatch(names[used[0]]):
         used = used[1:]
     if not names and _starts_with_index(rows, len(used), model_pixels):
         used = used[1:]
 
-    pixels, others = pixel_columns(names, used) if names else (list(used), [])
-    others = [column for column in others if not INDEX_NAME.fullmatch(names[column])]
+    pixels, others = by_name.pixel_columns(names, used) if names else (list(used), [])
+    others = [column for column in others if not by_name.INDEX_NAME.fullmatch(names[column])]
     label, one_hot, classes = None, [], []
-    named_pixels = bool(names) and names[used[0]].startswith(("pix", "1x1"))
-    all_pixels = model_pixels in (len(pixels), len(pixels) ** 2)  # the latter: one image's grid
-    if len(others) > 1 and not set(names) & set(LABEL_NAMES) and _are_flags(rows, others):
-        one_hot, classes = others, one_hot_classes([header[column] for column in others])
+    flags = len(others) > 1 and all(flag(c) in (0, 1) for n in others for c in rows[0][n : n + 1])
+    if flags and set(names).isdisjoint(by_name.LABEL_NAMES):
+        one_hot, classes = others, by_name.one_hot_classes([header[column] for column in others])
     elif others:
-        label = label_column(names, others)
-    elif len(pixels) > 2 and not all_pixels and (not labels_apart or is_square(len(pixels) - 1)):
-        used = range(min(pixels), max(pixels) + 1)
-        if block := one_hot_block(lines_from(first), separator, used, model_pixels):
-            label, pixels = block.label, [column for column in pixels if column in block.pixels]
+        label = by_name.label_column(names, others)
+    all_pixels = model_pixels in (len(pixels), len(pixels) ** 2)  # the latter: one image's grid
+    if len(pixels) > 2 and not (all_pixels or one_hot or (others and is_square(len(pixels)))):
+        span = range(min(pixels), max(pixels) + 1)
+        unnamed = not (others or (names and names[span[0]].startswith(("pix", "1x1"))))
+        if block := one_hot_block(read_lines(path, first), separator, span, model_pixels):
+            pixels = [column for column in pixels if column in block.pixels]
+            label = block.label if label is None else label
             one_hot = list(block.hot) if label is None else []
-        elif not named_pixels:
-            label = label_by_content(lines_from(first), separator, used, columns)
+        elif unnamed and (not labels_apart or is_square(len(pixels) - 1)):
+            label = label_by_content(read_lines(path, first), separator, span, columns)
             pixels = [column for column in pixels if column != label]
     if not pixels or len(used) < 2:
         raise DataError("there are no pixel columns. Each line should hold one image.")
     ignored = [names[column] for column in others if column != label and not one_hot]
-    shape, ids = shape_of(names, pixels), id_column(names)
+    shape, ids = by_name.shape_of(names, pixels), by_name.id_column(names)
     columns = max(used.stop, max([*others, ids or 0]) + 1)
     return Layout(separator, first, columns, pixels, shape, label, one_hot, classes, ids, ignored)
 
 
-def _are_flags(rows: list[list[str]], columns: list[int]) -> bool:
-    cells = {row[column].lower() for row in rows for column in columns if column < len(row)}
-    return all(number(cell) in (0, 1) or cell in ("true", "false") for cell in cells)
+def _is_title(cells: list[str], columns: int) -> bool:
+    """A few words or a lone number. A row of pixels that was cut short is neither."""
+    values = [number(cell) for cell in cells if cell]
+    words = values.count(None) >= len(values) / 3 or len(values) == 1
+    return not values or (words and len(values) < columns / 2)
 
 
 def _is_header(cells: list[str]) -> bool:

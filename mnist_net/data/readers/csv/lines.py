@@ -3,6 +3,8 @@
 import csv
 import io
 from collections.abc import Generator
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from statistics import median_high
 
@@ -22,7 +24,7 @@ SEPARATORS = ("\t", ";", "|", ",", None)  # None is any white space; commas may 
 FILLER = ' \t\r\n,;|"'  # an empty spreadsheet row holds only these
 
 
-def read_lines(path: Path, pixels: int = 1) -> Generator[Line, None, None]:
+def read_lines(path: Path, first: int = 1, pixels: int = 1) -> Generator[Line, None, None]:
     """The lines that hold something. A file heading past the limits is refused early."""
     most = min(MAX_IMAGES, MAX_TOTAL_PIXELS // pixels)
     size, place, empty = path.stat().st_size, 0, 0
@@ -36,14 +38,12 @@ def read_lines(path: Path, pixels: int = 1) -> Generator[Line, None, None]:
                             f"line {place} is past the limit of {MAX_IMAGE_PIXELS:,} pixels. "
                             "Each line should hold one image."
                         )
-                    if line.lstrip(FILLER) and not line.isspace():
+                    if place >= first and line.lstrip(FILLER) and not line.isspace():
                         yield place, line
                     elif (empty := empty + len(line) + 50) > MAX_EMPTY_CHARACTERS:
                         raise DataError("it has too many empty rows. Delete them.")
-                if (
-                    place > LINES_TO_JUDGE
-                    and (expected := place * size // file.tell()) > 1.5 * most
-                ):
+                expected = place * size // file.tell()
+                if place > LINES_TO_JUDGE and expected > 1.5 * most:
                     raise DataError(
                         f"about {expected:,} rows are past the limit of {most:,} images "
                         "of this size. Use fewer."
@@ -55,14 +55,15 @@ def read_lines(path: Path, pixels: int = 1) -> Generator[Line, None, None]:
             ) from None
 
 
-def find_separator(head: list[Line]) -> str | None:
-    """The first that splits the typical line about as finely as any does."""
-    if not head:
-        raise DataError("the file is empty.")
+def read_head(path: Path) -> tuple[list[Line], str | None]:
+    """The first lines, and the first separator that splits them about as finely as any does."""
+    with closing(read_lines(path)) as lines:
+        if not (head := list(islice(lines, HEAD_LINES))):
+            raise DataError("the file is empty.")
     counts = {s: median_high(text.count(s or " ") for _, text in head) for s in SEPARATORS}
     if counts[None] < FEW_COLUMNS:  # so few spaces may be those of names
         counts[None] = min(counts[None], 1)
-    return next((s for s, count in counts.items() if count > max(counts.values()) / 3), ",")
+    return head, next((s for s, n in counts.items() if n > max(counts.values()) / 3), ",")
 
 
 def split(text: str, separator: str | None) -> list[str]:
@@ -81,13 +82,6 @@ def number(cell: str) -> float | None:
         return float(cell.replace(",", "."))
     except ValueError:
         return None
-
-
-def is_title(cells: list[str], columns: int) -> bool:
-    """A few words or a lone number. A row of pixels that was cut short is neither."""
-    values = [number(cell) for cell in cells if cell]
-    words = values.count(None) >= len(values) / 3 or len(values) == 1
-    return not values or (words and len(values) < columns / 2)
 
 
 def wrong_length(place: int, cells: int, columns: int) -> DataError:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from statistics import median_high
 
@@ -14,26 +14,14 @@ from ...dataset import check_labels
 from .. import Contents
 from ..columns import INDEX_NAME, LABEL_NAMES, id_column, label_column, one_hot_classes
 from ..folders import is_picture, pictures_in
-from .lines import (
-    FEW_COLUMNS,
-    FILLER,
-    HEAD_LINES,
-    Line,
-    find_separator,
-    number,
-    read_lines,
-    split,
-    wrong_length,
-)
+from .lines import FEW_COLUMNS, HEAD_LINES, Line, number, read_head, read_lines, split, wrong_length
 
-FLAGS = {"true": 1.0, "false": 0.0}
 Rows = list[tuple[int, list[str]]]  # each line's number and cells
 
 
 def lists_pictures(path: Path) -> bool:
-    with closing(read_lines(path)) as lines:
-        head = list(islice(lines, HEAD_LINES))
-    cells = split(head[-1][1], find_separator(head)) if head else []
+    head, separator = read_head(path)
+    cells = split(head[-1][1], separator)
     by_id = len(cells) == 2 and len(head) > 2 and any(pictures_in(path.parent))
     return by_id or (len(cells) <= FEW_COLUMNS and bool(_picture_columns(cells)))
 
@@ -89,7 +77,7 @@ def one_hot_labels(
 ) -> list[str]:
     labels = []
     for (place, _), *cells in zip(lines, *columns, strict=True):
-        values = [FLAGS.get(cell.lower(), number(cell)) for cell in cells]
+        values = [flag(cell) for cell in cells]
         if values.count(1) != 1 or values.count(0) != len(values) - 1:
             raise DataError(
                 f"the labels are in {len(values)} columns, but line {place} does not have a single "
@@ -97,6 +85,10 @@ def one_hot_labels(
             )
         labels.append(classes[values.index(1)] if classes else str(values.index(1)))
     return labels
+
+
+def flag(cell: str) -> float | None:
+    return {"true": 1, "false": 0}.get(cell.lower(), number(cell))
 
 
 def _picture_columns(cells: list[str]) -> list[int]:
@@ -112,34 +104,29 @@ def _labelled(rows: Rows, header: list[str], columns: list[int]) -> Contents:
     columns = [c for c in columns if not (names and INDEX_NAME.fullmatch(names[c]))]
     if not names and len(columns) == 2 and 2 < len(rows) == len(set(cells(columns[0]))):
         ids, columns = columns[0], columns[1:]
-    flags = all(number(c) in (0, 1) or c.lower() in FLAGS for n in columns for c in cells(n)[:1])
+    flags = all(flag(row[column]) in (0, 1) for _, row in rows[:1] for column in columns)
     if len(columns) > 1 and (not names or (flags and not set(names) & set(LABEL_NAMES))):
         classes = one_hot_classes([header[column] for column in columns]) if header else []
         labels = one_hot_labels(map(cells, columns), classes, rows)
     else:
         label = label_column(names, columns) if names else next(iter(columns), None)
         labels = [] if label is None else cells(label)
-    return Contents(
-        [],
-        np.array(labels, object) if labels else None,
-        None if ids is None else tuple(cells(ids)),
-        [place for place, _ in rows],
-    )
+    own_ids, places = None if ids is None else tuple(cells(ids)), [place for place, _ in rows]
+    return Contents([], np.array(labels, object) if labels else None, own_ids, places)
 
 
 def _rows(path: Path) -> Rows:
     """Every line's cells, less any title above them."""
+    head, separator = read_head(path)
+    last = split(head[-1][1], separator)
+    if separator is None and None in map(number, last) and not _picture_columns(last):
+        separator = ","  # labels of several words
+    filled = [len(split(text.rstrip(" \t,;|"), separator)) for _, text in head]
+    columns, rows = median_high(filled), Rows()
+    start = next(row for row, count in enumerate(filled) if count > 1 or columns == 1)
+    columns = max(columns, filled[start]) if columns > 1 or len(last) > 1 else 1
     with closing(read_lines(path)) as lines:
-        head = list(islice(lines, HEAD_LINES))
-        separator = find_separator(head)
-        last = split(head[-1][1], separator)
-        if separator is None and None in map(number, last) and not _picture_columns(last):
-            separator = ","  # labels of several words
-        filled = [len(split(text.rstrip(FILLER[:-1]), separator)) for _, text in head]
-        columns, rows = median_high(filled), Rows()
-        start = next(row for row, count in enumerate(filled) if count > 1 or columns == 1)
-        columns = max(columns, filled[start]) if columns > 1 or len(last) > 1 else 1
-        for place, text in chain(head[start:], lines):
+        for place, text in islice(lines, start, None):
             cells = split(text, separator)
             if len(cells) < columns or any(cells[columns:]):
                 raise wrong_length(place, len(cells), columns)

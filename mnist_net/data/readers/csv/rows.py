@@ -3,9 +3,8 @@
 import logging
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
-from itertools import dropwhile, islice
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,27 +24,20 @@ log = logging.getLogger(__name__)
 
 BLOCK_CELLS = 1 << 17  # few enough for a core's cache
 MARGIN = 3  # newlines before a block, so that every cell has three bytes before its end
-QUOTE, COMMA, NEWLINE = b'",\n'
+QUOTE, COMMA, SPACE, TAB, NEWLINE = b'", \t\n'
 
 
 def read_csv(path: Path, model_pixels: int | None = None, labels_apart: bool = False) -> Contents:
     """`model_pixels` tells an unlabelled file from a labelled one, for images not square."""
-
-    def lines_from(first: int, pixels: int = 1) -> Iterator[Line]:
-        lines = files.enter_context(closing(read_lines(path, pixels)))
-        return dropwhile(lambda line: line[0] < first, lines)
-
-    with ExitStack() as files:
-        layout = find_layout(lines_from, model_pixels, labels_apart)
-        check_size((1, *layout.shape))
-        if layout.ignored:
-            log.warning("%s: columns not used: %s.", path, listed(layout.ignored))
-        collector, places, columns = PixelCollector("line"), array("q"), np.array(layout.pixels)
-        labels: list[Any] = []
-        ids: list[str] = []
-        rows = lines_from(layout.first_line, len(columns))
-        # Once it has freed this much, glibc reuses the blocks' memory, which saves a third.
-        np.empty(64 * BLOCK_CELLS, np.uint8)
+    layout = find_layout(path, model_pixels, labels_apart)
+    check_size((1, *layout.shape))
+    if layout.ignored:
+        log.warning("%s: columns not used: %s.", path, listed(layout.ignored))
+    collector, places, columns = PixelCollector("line"), array("q"), np.array(layout.pixels)
+    labels: list[str] = []
+    ids: list[str] = []
+    np.empty(64 * BLOCK_CELLS, np.uint8)  # once this is freed, glibc reuses the blocks' memory
+    with closing(read_lines(path, layout.first_line, len(columns))) as rows:
         while lines := list(islice(rows, max(1, BLOCK_CELLS // layout.columns))):
             block = _Block(lines, layout)
             places.extend(block.places)
@@ -56,9 +48,8 @@ def read_csv(path: Path, model_pixels: int | None = None, labels_apart: bool = F
             labels += [] if layout.label is None else block.texts(layout.label)
             ids += [] if layout.id is None else block.texts(layout.id)
     images = collector.finish().reshape(-1, *layout.shape)
-    return Contents(
-        images, np.array(labels, object) if labels else None, tuple(ids) or None, places
-    )
+    found = np.array(labels, object) if labels else None
+    return Contents(images, found, tuple(ids) or None, places)
 
 
 class _Block:
@@ -69,7 +60,9 @@ class _Block:
         self.lines = [text for _, text in lines]
         self.text = text = "\n".join([*[""] * MARGIN, *self.lines, ""]).encode()
         self.codes = codes = np.frombuffer(self.text, np.uint8)
-        self.gaps = codes == ord(self.separator) if self.separator else codes <= ord(" ")
+        self.gaps = codes == ord(self.separator or " ")
+        if not self.separator:
+            self.gaps |= codes == TAB
         if b'"' in text:
             self.gaps &= ~np.logical_xor.accumulate(codes == QUOTE)
         newlines = codes == NEWLINE
@@ -80,12 +73,9 @@ class _Block:
         firsts = ends.searchsorted(breaks)
         counts = np.diff(firsts)
         for row in np.flatnonzero(counts != layout.columns):
-            tail = b"short"
-            if counts[row] > layout.columns:
-                tail = codes[MARGIN:][
-                    ends[firsts[row] + layout.columns - 1] : breaks[row + 1]
-                ].tobytes()
-            if tail.strip(FILLER.encode()):
+            last = ends[firsts[row] + min(counts[row], layout.columns) - 1]
+            rest = text[MARGIN + last : MARGIN + breaks[row + 1]]  # empty cells may trail
+            if counts[row] < layout.columns or rest.strip(FILLER.encode()):
                 raise wrong_length(self.places[row], counts[row], layout.columns)
         if len(ends) > len(lines) * layout.columns:
             ends = ends[firsts[:-1, None] + np.arange(layout.columns)]
@@ -123,7 +113,7 @@ class _Block:
         digits *= is_digit.view(np.uint8)
         ones, tens, hundreds = slice(2, -1), slice(1, -2), slice(0, -3)
         if b" " in self.text or b'"' in self.text:  # one of these may open a cell
-            gaps = gaps | (np.roll(gaps, 1) & ((self.codes == ord(" ")) | (self.codes == QUOTE)))
+            gaps = gaps | (np.roll(gaps, 1) & ((self.codes == SPACE) | (self.codes == QUOTE)))
         starts = is_digit & np.roll(gaps, 1)  # a cell's first digit
         whole = is_digit[ones] & (starts[ones] | starts[tens] | (starts[hundreds] & is_digit[tens]))
         high = digits[hundreds] * is_digit[tens].view(np.uint8) + (~whole).view(np.uint8) * 3
@@ -148,9 +138,8 @@ class _Block:
         row = next((row for row in range(len(lines)) if fails(row, columns)), None)
         if row is None:
             return DataError(f"a quote is left open after line {self.places[0] - 1}. Close it.")
-        column = columns[
-            bisect_left(range(len(columns)), True, key=lambda n: fails(row, columns[: n + 1]))
-        ]
+        good = bisect_left(range(len(columns)), True, key=lambda n: fails(row, columns[: n + 1]))
+        column = columns[good]
         cell = self.texts(column)[row]
         found = f"holds {cell[:20]!r}" if cell else "is empty"
         return DataError(
