@@ -71,6 +71,7 @@ class Classifier:
     rejects: bool = False  # it learned an extra class, "none of these", whose logit is 0
     plain_curves: bool = False  # the history's training figures are on plain images, not batches
     train_size: int | None = None
+    own_copy: bool = False  # its named set was read from the user's files
 
     @classmethod
     def of(
@@ -105,6 +106,7 @@ class Classifier:
             rejects=rejects,
             plain_curves=True,
             train_size=len(data.train),
+            own_copy=(parent or data.train).own_copy,
         )
 
     @classmethod

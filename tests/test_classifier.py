@@ -33,9 +33,9 @@ def test_the_commands_say_how_many_were_trained_on(few):
     assert "including 37 that" in run_json("eval", "--data", path)["scored"]
 
 
-@pytest.mark.parametrize("side", [3, 28])
-def test_images_that_differ_in_one_pixel_have_different_hashes(side):
-    images = np.concatenate([np.eye(side * side, dtype=np.uint8) * v for v in (2, 128, 255)])
+@pytest.mark.parametrize("pixels", [3, 9, 784])
+def test_images_that_differ_in_one_pixel_have_different_hashes(pixels):
+    images = np.concatenate([np.eye(pixels, dtype=np.uint8) * v for v in (2, 128, 255)])
     assert len(set(Dataset.from_arrays(images).hashes.tolist())) == len(images)
 
 

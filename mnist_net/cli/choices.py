@@ -65,7 +65,7 @@ class DataChoice:
         """Data to train `model` further on: the user's, or else the model's own named set."""
         if self.data:
             return self._own(test_data, seed, bar, like=model)
-        if not (name := self.dataset or model.dataset):
+        if not (name := self._name_for(model)):
             raise click.UsageError("The model was trained on your own data. Give it with --data.")
         data = model.conform(load_dataset(name, self.data_dir, self.mirrors, bar))
         if test_data:
@@ -76,9 +76,14 @@ class DataChoice:
         """The images to score a model on. None if there is no default."""
         if self.data:
             return model.unseen_part(load_test_data(self.data, model, self.labels, progress))
-        if name := self.dataset or model.dataset:
+        if name := self._name_for(model):
             return model.unseen_part(load_test_set(name, self.data_dir, self.mirrors, progress))
         return None
+
+    def _name_for(self, model: Classifier) -> str | None:
+        """Someone who has their own copy of a set gets no download that they did not ask for."""
+        unasked = model.own_copy and not (self.data_dir or self.mirrors)
+        return self.dataset or (None if unasked and model.dataset != "mnist" else model.dataset)
 
     def _own(self, test: Path | None, seed: int, bar: OnProgress | None, **how: Any) -> Splits:
         return load_data(self.data, test, labels=self.labels, seed=seed, on_progress=bar, **how)

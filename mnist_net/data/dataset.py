@@ -32,6 +32,7 @@ class Dataset:
     classes: tuple[str, ...]
     source: str = "arrays"  # for messages only
     name: str | None = None  # of the set in the catalogue that these images belong to
+    own_copy: bool = False  # of that set: the user's files, and not a download
     ids: tuple[str, ...] | None = None  # the file's own name for each image
     white: int = 255  # the value in the user's file that was stretched to 255
     file_hashes: Hashes | None = None  # for pictures: their identity, however they are prepared

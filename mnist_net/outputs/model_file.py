@@ -32,7 +32,7 @@ FORMAT_VERSION = 2
 MAX_META_BYTES = 1 << 26
 MAX_SEEN_BYTES = 1 << 28
 MAX_NUMBER = 1e15
-FLAGS = ("rejects", "plain_curves")
+FLAGS = ("rejects", "plain_curves", "own_copy")
 REQUIRED = {*PARAM_NAMES, "meta"}
 
 Record = TypeVar("Record", Preparation, Levels, HoldOut, Epoch)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mnist_net
-from mnist_net import Dataset, Splits
+from mnist_net import Classifier, Dataset, Splits
 from mnist_net.data.named import recognise
 from mnist_net.data.named.catalogue import CATALOGUE
 from mnist_net.errors import DataError
@@ -126,6 +126,8 @@ def test_a_recognised_set_has_its_class_names_and_suits_a_numbered_model(mnist, 
     data = mnist_net.load_data(path)
     assert names_of(data.test)[:2] == ["Sneaker", "Pullover"]
     assert not data.preparation.handwriting
+    mnist_net.save(Classifier.of(mnist_net.TwoLayerNet(), data))
+    assert "--data" in run("eval", status=2).stderr  # and nothing is downloaded
     mnist_net.save(replace(small_model(few), dataset=None))
     scored = run_json("eval", "--data", path)
     assert scored["data"] == "Fashion-MNIST"

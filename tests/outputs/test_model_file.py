@@ -1,9 +1,11 @@
 import errno
+import hashlib
 import io
 import json
 import os
 import pickle
 import signal
+import struct
 import subprocess
 import sys
 import zipfile
@@ -66,6 +68,13 @@ def test_format_2_opens_whole(mnist):
     assert model.unseen_part(data.take(slice(300))).description == "held-out images"
     assert model.unseen_part(data.take(slice(200, 400))).trained_on == 91
     assert mnist_net.evaluate(model, data).accuracy == pytest.approx(0.9)
+
+
+def test_the_hashes_are_as_documented():
+    image = bytes(range(100, 109))
+    keys = struct.unpack("<3Q", hashlib.shake_128(b"mnist-net").digest(24))
+    expected = sum(map(int.__mul__, struct.unpack("<2IB", image), keys)) % 2**64
+    assert mnist_net.Dataset.from_arrays([list(image)]).hashes.tolist() == [expected]
 
 
 def test_a_network_trained_by_hand_is_saved(relu_model, few):

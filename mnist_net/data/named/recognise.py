@@ -16,7 +16,8 @@ def recognised(data: Dataset, to_train: bool = False) -> Dataset:
         found = digest(data)
         for name, entry in CATALOGUE.items():
             if found in entry.digests:
-                return replace(data, classes=entry.classes, source=entry.title, name=name)
+                named = replace(data, classes=entry.classes, source=entry.title, name=name)
+                return replace(named, own_copy=True)
     return data
 
 
