@@ -181,7 +181,7 @@ def _upgraded(meta: dict[str, Any]) -> dict[str, Any]:
     light = dict(meta["preparation"]).get("background") == "light"
     paper = 255 * light if named or meta["handwriting"] else None
     added = {"levels": {"peak": 255 * named, "paper": paper}, "fingerprint_split": meta["split"]}
-    return {"train_size": None, "seen_latest": 0, **dict.fromkeys(FLAGS, False), **added, **meta}
+    return {"train_size": None, "seen_latest": 0, **added, **meta}
 
 
 def _assemble(params: dict[str, Any], hashes: Any, meta: dict[str, Any]) -> Classifier:
@@ -206,7 +206,7 @@ def _assemble(params: dict[str, Any], hashes: Any, meta: dict[str, Any]) -> Clas
         history=[_record(Epoch, epoch, "history") for epoch in field("history", list[dict])],  # type: ignore[type-arg]
         versions=field("versions", dict),
         train_size=field("train_size", int | None),
-        **{flag: field(flag, bool) for flag in FLAGS},
+        **{flag: _checked(meta.get(flag, False), bool, flag) for flag in FLAGS},
     )
     _check_shapes(model)
     _check_ranges(model)
