@@ -49,7 +49,7 @@ def photograph(digit: NDArray[np.uint8], rng: np.random.Generator) -> Image.Imag
         sheet = Image.composite(sheet, Image.new("RGB", size, wood), outline)
 
     sheet = sheet.filter(ImageFilter.GaussianBlur(rng.uniform(0.4, 1.5)))
-    pixels = np.asarray(sheet, np.float32) * _light(size, rng)[..., None]
+    pixels = np.asarray(sheet, np.float32) * lighting(size, rng)[..., None]
     pixels += rng.standard_normal(pixels.shape, np.float32) * rng.uniform(1, 8)
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
@@ -91,7 +91,7 @@ def _rule(sheet: Image.Image, grid: bool, rng: np.random.Generator) -> None:
         draw.line((at, 0, at - climb, long), (225, 130, 135), width)
 
 
-def _light(size: tuple[int, int], rng: np.random.Generator) -> NDArray[np.float32]:
+def lighting(size: tuple[int, int], rng: np.random.Generator) -> NDArray[np.float32]:
     """Uneven exposure, dim corners, and often the edge of a shadow."""
     y, x = np.indices(size[::-1], np.float32) / max(size) - 0.45
     light = rng.uniform(0.7, 1) * (1 - rng.uniform(0, 0.5) * (x**2 + y**2))

@@ -1,23 +1,21 @@
 """mnist-predict"""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 from ..classifier import Classifier
-from ..data.pixels import Pixels
+from ..data.dataset import Dataset
 from ..files import refuse_inputs
-from ..outputs.answers import Input, read_inputs
+from ..outputs.answers import Answer, Input, read_inputs, row_answers
 from ..outputs.submission import submission_output, write_submission
 from .choices import open_model
 from .console import notice, printable, progress, say, say_json_list, say_lines
 
-Answer = dict[str, Any]
-BLOCK = 4096
-LINE = "{source}  {label}  {confidence:.1%}  (then {runner_up}, {runner_up_confidence:.1%})"
+KEYS = ("label", "confidence", "sure")
 
 
 def run(
@@ -38,17 +36,17 @@ def run(
 
         refuse_inputs(preview, paths)
 
-    inputs = read_inputs(paths, model.preparation, progress)
-    failures = [each for each in inputs if each.images is None]
+    inputs = read_inputs(model, paths, one, min_confidence, progress)
+    answers = partial(_answers, model, inputs, min_confidence)
     if as_json:
-        say_json_list(_answers(model, inputs))
+        say_json_list(_as_json(*each) for each in answers())
     elif not kaggle:
-        answers = (answer for answer in _answers(model, inputs) if answer["label"] is not None)
-        say_lines(printable(LINE.format_map(answer)) for answer in answers)
-    for each in failures:
-        notice(printable(f"{each.path}: {each.error}"))
+        say_lines(_as_line(source, answer) for source, answer, _ in answers() if not answer.error)
+    failures = [(path, a.error) for path, a, _ in inputs if isinstance(a, Answer) and a.error]
+    for path, error in failures:
+        notice(printable(f"{path}: {error}"))
     if preview:
-        write_previews(preview, _named_images(inputs))
+        write_previews(preview, inputs)
         notice(f"Wrote the previews to {preview}.")
     if failures:
         skipped = " No submission was written, as its rows would be misnumbered." if kaggle else ""
@@ -56,42 +54,52 @@ def run(
             f"{len(failures)} of {len(inputs)} inputs could not be used.{skipped}"
         )
     if kaggle:
-        write_submission(kaggle, (answer["label"] for answer in _answers(model, inputs)))
+        labels = (str(answer.label) for _, answer, _ in answers())
+        write_submission(kaggle, zip(_ids(inputs), labels, strict=True))
         (notice if as_json else say)(f"Wrote the submission to {kaggle}.")
         if model.dataset == "mnist":
             notice("MNIST contains Kaggle's test images. For a fair score, train on its train.csv.")
 
 
-def _answers(model: Classifier, inputs: list[Input]) -> Iterator[Answer]:
-    # Pictures come one to a file, and are far quicker to label together.
-    pictures = _guesses(
-        model, [i.images[0] for i in inputs if i.is_picture and i.images is not None]
-    )
-    for each in inputs:
-        if each.images is None:
-            yield {"source": str(each.path), "label": None, "confidence": None, "error": each.error}
-        elif each.is_picture:
-            yield {"source": str(each.path), **next(pictures)}
+def _answers(
+    model: Classifier, inputs: list[Input], min_confidence: float
+) -> Iterator[tuple[str, Answer, bool]]:
+    """Each answer with its source, and whether that is a picture."""
+    for path, content, is_picture in inputs:
+        if isinstance(content, Dataset):
+            for row, answer in enumerate(row_answers(model, content.images, min_confidence), 1):
+                yield f"{path}:{row}", answer, False
         else:
-            for row, guess in enumerate(_guesses(model, each.images), 1):
-                yield {"source": f"{each.path}:{row}", **guess}
+            yield str(path), content, is_picture
 
 
-def _guesses(model: Classifier, images: Pixels | list[Pixels]) -> Iterator[Answer]:
-    for start in range(0, len(images), BLOCK):
-        y = model.outputs(np.asarray(images[start : start + BLOCK]))
-        best = np.argsort(-y, axis=1, kind="stable")[:, :2]
-        rows = zip(best.tolist(), np.take_along_axis(y, best, axis=1).tolist(), strict=True)
-        for (first, second), (confidence, doubt) in rows:
-            yield {
-                "label": model.classes[first],
-                "confidence": confidence,
-                "runner_up": model.classes[second],
-                "runner_up_confidence": doubt,
-            }
+def _ids(inputs: list[Input]) -> Iterator[str]:
+    """A file's own ids if it has them, and otherwise each answer's place, from 1."""
+    count = 0
+    for _, content, _ in inputs:
+        rows, own = (len(content), content.ids) if isinstance(content, Dataset) else (1, None)
+        yield from own or map(str, range(count + 1, count + rows + 1))
+        count += rows
 
 
-def _named_images(inputs: list[Input]) -> Iterator[tuple[str, Any]]:
-    for each in inputs:
-        for row, image in enumerate(() if each.images is None else each.images, 1):
-            yield each.path.stem if each.is_picture else f"{each.path.stem}-{row}", image
+def _as_json(source: str, answer: Answer, is_picture: bool) -> dict[str, Any]:
+    item = {"source": source, **{key: getattr(answer, key) for key in KEYS}}
+    if answer.error:
+        item["error"] = answer.error
+    else:
+        item |= {"runner_up": answer.runner_up, "runner_up_confidence": answer.runner_up_confidence}
+    if is_picture:
+        item["digits"] = [{key: getattr(d, key) for key in (*KEYS, "box")} for d in answer.digits]
+    return item
+
+
+def _as_line(source: str, answer: Answer) -> str:
+    """One line for each answer, but a page's own lines follow it, indented."""
+    first, *rest = lines = str(answer.label).split("\n") if answer.digits[1:] else [answer.label]
+    words = [source, f"{len(lines)} lines" if rest else first, f"{answer.confidence:.1%}"]
+    if not rest:
+        words.append(f"(then {answer.runner_up}, {answer.runner_up_confidence:.1%})")
+    if not answer.sure:
+        words.append("unsure")
+    heading = printable("  ".join(map(str, words)))
+    return "\n    ".join([heading, *map(str, lines)]) if rest else heading

@@ -14,11 +14,12 @@ def submission_output(path: PathLike) -> Path:
     return checked_output(path, "submission", _is_submission)
 
 
-def write_submission(path: PathLike, labels: Iterable[str]) -> None:
+def write_submission(path: PathLike, rows: Iterable[tuple[str, str]]) -> None:
+    """Each row is an image's id and its label."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(HEADER)
-    writer.writerows(enumerate(map(_as_text, labels), 1))
+    writer.writerows(map(_as_text, row) for row in rows)
     write_atomically({submission_output(path): text.getvalue().encode()})
 
 

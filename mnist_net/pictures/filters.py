@@ -1,61 +1,65 @@
-"""Small image filters on NumPy arrays."""
+"""Grey-level morphology and resizing, on OpenCV. Windows are given by their reach: (y, x)."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 Plane = NDArray[Any]  # (height, width)
 
-SORTED_UP_TO = 20_000  # partitioning is slow when most values are equal, as bare paper's are
+
+@lru_cache(256)
+def _window(y: int, x: int) -> Plane:
+    return np.ones((2 * y + 1, 2 * x + 1), np.uint8)
 
 
-def spread(plane: Plane, rows: int, columns: int, pick: np.ufunc = np.maximum) -> Plane:
-    """Each pixel becomes the largest (or `pick`) within `rows` and `columns` of it."""
-    for reach in (rows, columns):
-        done = 0
-        while done < reach:  # the reach about doubles with each pass
-            step = min(done + 1, reach - done)
-            wider = plane.copy(order="K")
-            pick(wider[step:], plane[:-step], out=wider[step:])
-            pick(wider[:-step], plane[step:], out=wider[:-step])
-            plane, done = wider, done + step
-        plane = plane.T
-    return plane
+def dilated(plane: Plane, y: int, x: int) -> Plane:
+    return cv2.dilate(plane, _window(y, x))
 
 
-def closing(plane: Plane, rows: int, columns: int) -> Plane:
-    """Fill in every dark feature narrower than the window, and leave wider ones as they are."""
-    return spread(spread(plane, rows, columns), rows, columns, np.minimum)
+def eroded(plane: Plane, y: int, x: int) -> Plane:
+    return cv2.erode(plane, _window(y, x))
 
 
-def local_range(plane: Plane, reach: int) -> Plane:
-    """The largest value near each pixel, less the smallest: high along sharp edges."""
-    return np.asarray(spread(plane, reach, reach) - spread(plane, reach, reach, np.minimum))
+def closed(plane: Plane, y: int, x: int) -> Plane:
+    """With every dark gap that is narrower than the window filled in."""
+    return cv2.morphologyEx(plane, cv2.MORPH_CLOSE, _window(y, x))
 
 
-def peak_level(ink: Plane) -> float:
-    """The level of the darkest stroke. A few darker pixels, such as a speck, do not count."""
-    return quantile(ink, 1 - min(0.5, max(ink.shape) / 8 / ink.size))
+def padded(plane: Plane, reach: int, mode: int = cv2.BORDER_CONSTANT) -> Plane:
+    return cv2.copyMakeBorder(plane, reach, reach, reach, reach, mode)
 
 
-def corners(plane: Plane) -> Plane:
-    return plane[[0, 0, -1, -1], [0, -1, 0, -1]]
+def resized(plane: Plane, height: float, width: float) -> Plane:
+    size = max(1, round(width)), max(1, round(height))
+    shrinks = size[0] * size[1] < plane.size
+    return cv2.resize(plane, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
-def resized(plane: Plane, height: int, width: int) -> Plane:
-    """Averaged when shrinking, interpolated when growing."""
-    if plane.shape == (height, width):
-        return plane
-    shrinking = height * width < plane.size
-    method = Image.Resampling.BOX if shrinking else Image.Resampling.BICUBIC
-    return np.asarray(Image.fromarray(plane).resize((width, height), method))
+def scaled(plane: Plane, factor: float) -> Plane:
+    return resized(plane, plane.shape[0] * factor, plane.shape[1] * factor)
 
 
-def quantile(values: NDArray[Any], share: float) -> float:
-    """The nearest value, at a tenth of np.quantile's cost on small arrays."""
-    rank = int(share * (values.size - 1))
-    if values.size <= SORTED_UP_TO and values.dtype.kind == "f":
-        return float(np.sort(values, axis=None)[rank])
-    return float(np.partition(values, rank, axis=None)[rank])
+def quantiles(plane: Plane, shares: Sequence[float], mask: Plane | None = None) -> list[int]:
+    """Of bytes, from their histogram, which is many times quicker than sorting them."""
+    counts = cv2.calcHist([plane], [0], mask, [256], [0, 256]).cumsum()
+    return [int(counts.searchsorted(share * counts[-1])) for share in shares]
+
+
+def quantile(plane: Plane, share: float, mask: Plane | None = None) -> int:
+    return quantiles(plane, [share], mask)[0]
+
+
+def above(plane: Plane, level: Plane | float) -> Plane:
+    """A mask as OpenCV takes them: bytes of 0 and 1."""
+    return (plane > level).view(np.uint8)
+
+
+def pen_width(mask: Plane) -> float:
+    """Twice the area over the outline's length."""
+    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    length = sum(cv2.arcLength(outline, True) + 3 for outline in outlines)
+    return 2 * cv2.countNonZero(mask) / max(length, 1)

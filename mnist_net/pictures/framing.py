@@ -1,75 +1,88 @@
-"""Giving found ink the stroke, size and position of the training images."""
+"""Giving a mark the stroke, size and position of the training images."""
 
+import cv2
 import numpy as np
 
-from .filters import Plane, resized, spread
-from .preparation import Pixels, Preparation, bounds, ink_box, stroke_width
+from .filters import Plane, above, dilated, padded, pen_width, quantile, resized, scaled
+from .preparation import Pixels, Preparation, border, is_centred
 
-WORK_SIDE = 60  # strokes are evened out at this size, in steps of one pixel
-THINNEST, THICKEST = 0.95, 1.3  # strokes are brought within these multiples of the usual one
+WORK_SIDE = 60  # strokes are evened out at this size
+MOST_STRETCH = 1.5
+THINNEST, THICKEST = 0.9, 1.4  # strokes are brought within these multiples of the usual one
+# A mark's ink starts at 100 of 255. Stretching it gives the soft edge that resizing would.
+CONTRAST = np.interp(np.arange(256), (60, 200), (0, 255)).astype(np.uint8)
+PENS = [cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)) for side in range(1, WORK_SIDE)]
 
 
 def framed(ink: Plane, preparation: Preparation) -> Pixels:
-    """`ink`, cropped and from 0 to 1, as an image with light ink on black."""
+    """A mark's ink, as an image like those that `preparation` describes."""
+    ink = cv2.LUT(ink, CONTRAST)
+    if pool := max(ink.shape) // (2 * WORK_SIDE):  # a hair-thin line would fade in the averaging
+        ink = dilated(padded(ink, pool), pool, pool)
+    if preparation.width:
+        width = min(len(ink) * preparation.width / preparation.box, MOST_STRETCH * ink.shape[1])
+        ink = resized(ink, len(ink), width)
+    ink = scaled(ink, WORK_SIDE / max(ink.shape))
+
     wanted = preparation.stroke / preparation.box * WORK_SIDE
-    pool = max(ink.shape) // (2 * WORK_SIDE)
-    if pool:  # a hair-thin line would fade away in the averaging
-        ink = spread(np.pad(ink, pool), pool, pool)
-    ink = _fitted(ink, WORK_SIDE, WORK_SIDE)
-    ink = (ink / max(float(ink.max()), 1e-6) * 1.2).clip(0, 1)
-
-    stroke = float(stroke_width(ink))
+    stroke = pen_width(above(ink, ink.max() // 2))
     if stroke < THINNEST * wanted:
-        ink = _stroke_changed(ink, round((wanted - stroke) / 2), np.maximum)
+        more = min(
+            round((THINNEST * wanted - stroke) / (1 - wanted / WORK_SIDE / 2)), WORK_SIDE // 2
+        )
+        ink = cv2.dilate(padded(ink, more), PENS[more])
     elif stroke > THICKEST * wanted:
-        thinner = _stroke_changed(ink, round((stroke - THICKEST * wanted) / 2), np.minimum)
-        ink = thinner if thinner.max() > 0.5 else ink
+        less = min(round(stroke - THICKEST * wanted), WORK_SIDE // 2)
+        thinner = cv2.erode(padded(ink, 1), PENS[less])
+        ink = thinner if thinner.any() else ink
 
-    height, width = preparation.shape
-    ink = _fitted(
-        ink[bounds(ink > 0.25)], min(preparation.box, height), min(preparation.box, width)
+    left, top, width, height = cv2.boundingRect(above(ink, ink.max() // 4))
+    width, height = width or 1, height or 1
+    rows, columns = (min(preparation.box, side) for side in preparation.shape)
+    ink = scaled(ink[top : top + height, left : left + width], min(rows / height, columns / width))
+    ink = cv2.convertScaleAbs(ink, alpha=255 / max(int(ink.max()), 1))
+    return _on_background(_centred(ink, preparation.shape), preparation)
+
+
+def as_it_is(grey: Pixels, preparation: Preparation) -> Pixels | None:
+    """The image for a picture in which no writing need be found."""
+    if not preparation.handwriting:
+        return _whole(grey, preparation)
+    if grey.shape != preparation.shape:
+        return None
+    # One of the data set's own, in either polarity, is already as the model was taught it.
+    image = ~grey if quantile(border(grey), 0.5) > 127 else grey
+    clean = not (preparation.centred or quantile(border(image), 0.5)) and image.max() > 127
+    return (
+        _on_background(image, preparation) if clean or is_centred(image, preparation.box) else None
     )
-    return _centred(np.rint(ink * (255 / ink.max())).astype(np.uint8), preparation.shape)
 
 
-def is_framed(image: Pixels, preparation: Preparation) -> bool:
-    """Whether a picture is one of the data set's own: already sized, centred and on black."""
-    if image.shape != preparation.shape or image.max() < 128:
-        return False
-    marked = image > 0
-    size = max(ink_box(marked).shape)
-    off_centre = np.abs(_centre_of_mass(image) - np.array(preparation.shape) / 2).max()
-    return bool(size == round(preparation.box) and off_centre <= 0.501)
-
-
-def _fitted(ink: Plane, most_height: float, most_width: float) -> Plane:
-    scale = min(most_height / ink.shape[0], most_width / ink.shape[1])
-    height, width = (max(1, round(side * scale)) for side in ink.shape)
-    return resized(np.ascontiguousarray(ink, np.float32), height, width).clip(0, 1)
-
-
-def _stroke_changed(ink: Plane, steps: int, pick: np.ufunc) -> Plane:
-    """Grow or shrink by a nearly round pen: crosses and squares in turn make an octagon."""
-    edge = steps + 1
-    padded = np.zeros((len(ink) + 2 * edge, ink.shape[1] + 2 * edge), ink.dtype)
-    padded[edge:-edge, edge:-edge] = ink
-    for step in range(steps):
-        if step % 2:
-            padded = spread(padded, 1, 1, pick)
-        else:
-            padded = pick(spread(padded, 1, 0, pick), spread(padded, 0, 1, pick))
-    return padded
-
-
-def _centred(digit: Pixels, shape: tuple[int, int]) -> Pixels:
-    """Shift by whole pixels to put the centre of mass in the middle, as MNIST did."""
-    corner = np.rint(np.array(shape) / 2 - _centre_of_mass(digit))
-    top, left = corner.clip(0, np.subtract(shape, digit.shape)).astype(int)
-    image = np.zeros(shape, np.uint8)
-    image[top : top + digit.shape[0], left : left + digit.shape[1]] = digit
+def _whole(grey: Pixels, preparation: Preparation) -> Pixels:
+    """The picture keeps its shading, and is only resized and turned to the right background."""
+    if preparation.background == "any":
+        return resized(grey, *preparation.shape)
+    rim = border(grey)
+    if quantile(rim if preparation.background == "dark" else ~rim, 0.35) > 127:
+        grey, rim = ~grey, ~rim
+    grey = scaled(grey, np.divide(preparation.shape, grey.shape).min())
+    image = np.full(preparation.shape, quantile(rim, 0.5), np.uint8)
+    top, left = np.subtract(image.shape, grey.shape) // 2
+    image[top : top + grey.shape[0], left : left + grey.shape[1]] = grey
     return image
 
 
-def _centre_of_mass(image: Pixels) -> Plane:
-    profiles = image.sum(axis=1, dtype=float), image.sum(axis=0, dtype=float)
-    return np.array([profile @ np.arange(len(profile)) / profile.sum() for profile in profiles])
+def _on_background(image: Pixels, preparation: Preparation) -> Pixels:
+    return ~image if preparation.background == "light" else image
+
+
+def _centred(digit: Plane, shape: tuple[int, int]) -> Pixels:
+    """Shift by whole pixels to put the centre of mass in the middle, as MNIST did."""
+    moments = cv2.moments(digit)
+    top, left = (
+        min(max(round(side / 2 - moments[name] / (moments["m00"] or 1)), 0), side - length)
+        for side, name, length in zip(shape, ("m01", "m10"), digit.shape, strict=True)
+    )
+    image = np.zeros(shape, np.uint8)
+    image[top : top + digit.shape[0], left : left + digit.shape[1]] = digit
+    return image

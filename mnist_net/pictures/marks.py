@@ -1,164 +1,131 @@
-"""Telling the digit's strokes from specks and clutter."""
+"""From ink to marks: the connected strokes that may be writing."""
 
-from itertools import permutations
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from .filters import Plane, local_range, peak_level
+from ..errors import DataError
+from .filters import Plane, above, dilated, quantile
+from .rules import DARKER
 
-MOST_PIECES = 120
-SEEDS = 3
-EDGE_DOUBT = 0.15  # weight of a piece that runs off the picture
-
-
-class Runs(NamedTuple):
-    """Unbroken stretches of ink along the rows, and the connected piece that each belongs to."""
-
-    row: NDArray[np.intp]
-    start: NDArray[np.intp]
-    stop: NDArray[np.intp]
-    piece: NDArray[np.intp]
-
-
-def digit_mask(ink: Plane, grain: float, cropped: bool) -> NDArray[np.bool_] | None:
-    """Where the digit is: the weightiest group of pieces that lie close together."""
-    if ink.max() < 2 * grain:
-        return None
-    inked = ink > max(grain, 0.28 * peak_level(ink))
-    runs = _runs(inked)
-    if not runs.piece.any():
-        return inked
-
-    pieces = np.zeros(ink.shape, np.intp)
-    pieces[inked] = np.repeat(runs.piece, runs.stop - runs.start)
-    # Pen has sharp edges and a shadow has soft ones, so a piece is weighed by its outline.
-    sharpness = local_range(ink, 1)[inked]
-    weight: Plane = np.bincount(pieces[inked], sharpness**2)
-    shade = np.zeros(len(weight), ink.dtype)
-    np.maximum.at(shade, pieces[inked], ink[inked])
-    height, width = ink.shape
-    at_edge = np.zeros(len(weight), bool)
-    if not cropped:
-        edge = (
-            (runs.row < 2) | (runs.row >= height - 2) | (runs.start < 2) | (runs.stop > width - 2)
-        )
-        at_edge[runs.piece[edge]] = True
-    weight[at_edge] *= EDGE_DOUBT
-
-    candidates = np.argsort(-weight)[:MOST_PIECES]
-    grouping = _Grouping(runs, candidates, shade, at_edge)
-    for piece in grouping.printed():
-        del grouping.points[piece]
-    groups: list[list[int]] = []
-    for seed in list(grouping.points)[:SEEDS]:
-        if not any(seed in group for group in groups):
-            groups.append(grouping.around(seed))
-    chosen = np.zeros(len(weight), bool)
-    chosen[max(groups, key=lambda group: weight[group].sum())] = True
-    return inked & chosen[pieces]
+MAX_MARKS = 4000
+LEAST_DIGIT = 7  # pixels
+INKED = 100  # of 255, once a stroke's middle is at full strength
+PEN = 0.85  # the pen's depth is this quantile of all the ink
+FAINT = 0.4  # a mark below this share of the pen's depth may be a smudge, or show through
+PALE = 0.6  # below this, one that lies on an erased line is a scrap of it
+OFF_SHEET = 0.5  # a ground below this share of the writing's own may be a table
+SOLID = 0.6  # a speck fills this much of its box
+OBLONG, FLAT, STRAIGHT = 1.5, 3, 5  # least lengths over thickness
+LIKE_PRINT = 2  # a mark that is this much darker than the lines is no part of them
+MOSTLY = 0.6
+DISCOUNT = 0.1  # of a mark's weight, for each reason to doubt it
 
 
-class _Grouping:
-    """Joins the pieces of a dashed stroke, or a 5 and its bar, and leaves specks out."""
+@dataclass(eq=False)
+class Mark:
+    left: int
+    top: int
+    ink: Plane  # cropped to the mark
+    clipped: bool = False  # it runs off the picture
+    stray: bool = False  # it is faint, off the sheet, or perhaps printed
 
-    def __init__(
-        self,
-        runs: Runs,
-        candidates: NDArray[np.intp],
-        shade: Plane,
-        at_edge: Plane,
-    ) -> None:
-        self.shade, self.at_edge = shade, at_edge
-        self.area = np.bincount(runs.piece, runs.stop - runs.start)
-        self.points, self.size = {}, {}
-        for piece in candidates.tolist():
-            own = runs.piece == piece
-            ends = np.concatenate([runs.start[own], runs.stop[own] - 1])
-            points = ends + 1j * np.tile(runs.row[own], 2)  # complex, so that abs is a distance
-            self.size[piece] = _extent(points)
-            self.points[piece] = points[:: 1 + 2 * (len(points) // 400)]  # odd, to reach both sides
+    def __post_init__(self) -> None:
+        self.height: int = self.ink.shape[0]
+        self.width: int = self.ink.shape[1]
+        self.right: int = self.left + self.width
+        self.bottom: int = self.top + self.height
+        self.x, self.y = self.left + self.width / 2, self.top + self.height / 2
+        self.place = np.s_[self.top : self.bottom, self.left : self.right]
+        self.size, self.area = max(self.ink.shape), cv2.countNonZero(self.ink)
+        self.solid = self.area > SOLID * self.ink.size and 2 * min(self.ink.shape) > self.size
+        self.flat = self.width > FLAT * self.height
 
-    def printed(self) -> list[int]:
-        """A form's box around the digit, or its line under it."""
-        found = []
-        leading = list(self.points)[:SEEDS]
-        for piece, other in permutations(leading, 2):
-            points, inner = self.points[piece], self.points[other]
-            left, right, top, bottom = _box(points)
-            size, inner_size = self.size[piece], self.size[other]
-            corners = np.add.outer([left, right], [1j * top, 1j * bottom]).reshape(4, 1)
-            square = np.abs(points - corners).min(axis=1).max() < 0.1 * size
-            x0, x1, y0, y1 = _box(inner)
-            box = square and left < x0 and x1 < right and top < y0 and y1 < bottom
-            line = bottom - top < 0.12 * size and y1 < bottom and size > 1.1 * inner_size
-            whole = self.area[other] > 0.4 * (self.area.sum() - self.area[piece])
-            if (box or line) and whole and y1 - y0 > 0.2 * size and other not in found:
-                found.append(piece)
-        return list(set(found))
+    @property
+    def weight(self) -> float:
+        """How much it counts towards what the writing is like. Sticks and specks count little."""
+        speck = self.solid or self.size < LEAST_DIGIT
+        doubts = self.clipped / 2 + self.stray + self.flat + 2 * speck
+        return float(self.area * min(1, 2 * self.width / self.height) * DISCOUNT**doubts)
 
-    def around(self, seed: int) -> list[int]:
-        group, points = [seed], self.points[seed]
-        stroke = self.area[seed] / self.size[seed] / 2
-        gaps = {
-            piece: np.inf
-            for piece in self.points
-            if piece != seed
-            and self.shade[piece] > 0.35 * self.shade[seed]
-            and self.at_edge[piece] <= self.at_edge[seed]
-        }
-        joined = points
-        while gaps and len(joined):
-            extent, near = _extent(points), []
-            for piece in gaps:
-                gap = gaps[piece] = min(
-                    gaps[piece], np.abs(self.points[piece][:, None] - joined).min()
-                )
-                size = self.size[piece]
-                lesser, greater = sorted((size, self.size[seed]))
-                if lesser < 0.25 * greater:  # a speck, unless it all but touches
-                    allowed = min(lesser, 0.1 * max(extent, size)) + 1.5
-                else:
-                    allowed = min(1.5 * size + 1, max(0.3 * extent, 5 * stroke, 0.7 * size))
-                if gap <= allowed:
-                    near.append(piece)
-            group += near
-            joined = np.concatenate([self.points[piece] for piece in near] or [points[:0]])
-            points = np.concatenate([points, joined])
-            gaps = {piece: gap for piece, gap in gaps.items() if piece not in near}
-        return group
+    def gap(self, other: "Mark") -> float:
+        """Between the two boxes; negative if they overlap."""
+        across = max(self.left - other.right, other.left - self.right)
+        return max(across, self.top - other.bottom, other.top - self.bottom)
+
+    def with_ink(self, ink: Plane, left: int, top: int) -> "Mark":
+        """A mark like this one, of other ink, whose corner is at (left, top) before cropping."""
+        x, y, width, height = cv2.boundingRect(ink)
+        ink = ink[y : y + (height or 1), x : x + (width or 1)]
+        return Mark(left + x, top + y, ink, self.clipped, self.stray)
 
 
-def _box(points: NDArray[np.complex128]) -> tuple[float, float, float, float]:
-    return points.real.min(), points.real.max(), points.imag.min(), points.imag.max()
+def joined(marks: Sequence[Mark]) -> Mark:
+    if len(marks) == 1:
+        return marks[0]
+    left, top = min(mark.left for mark in marks), min(mark.top for mark in marks)
+    right, bottom = max(mark.right for mark in marks), max(mark.bottom for mark in marks)
+    ink = np.zeros((bottom - top, right - left), np.uint8)
+    for mark in marks:
+        place = ink[mark.top - top : mark.bottom - top, mark.left - left : mark.right - left]
+        np.maximum(place, mark.ink, out=place)
+    return max(marks, key=lambda mark: mark.area).with_ink(ink, left, top)
 
 
-def _extent(points: NDArray[np.complex128]) -> float:
-    return float(max(np.ptp(points.real), np.ptp(points.imag))) + 1
+def usual_height(marks: Sequence[Mark]) -> float:
+    """A weighted median, or 0 if there are no marks."""
+    if len(marks) < 2:
+        return sum(mark.height for mark in marks)
+    ordered = sorted(marks, key=lambda mark: mark.height)
+    weights = np.cumsum([mark.weight for mark in ordered])
+    return ordered[int(weights.searchsorted(weights[-1] / 2))].height
 
 
-def _runs(mask: NDArray[np.bool_]) -> Runs:
-    """Connected components, by joining each run to those it touches in the next row."""
-    pitch = mask.shape[1] + 2
-    padded = np.zeros((len(mask), pitch), bool)
-    padded[:, 1:-1] = mask
-    flat = padded.ravel()
-    changes = np.flatnonzero(flat[1:] != flat[:-1])
-    starts, stops = changes[::2], changes[1::2]
-    firsts = stops.searchsorted(starts + pitch).tolist()
-    lasts = starts.searchsorted(stops + pitch, "right").tolist()
+def find_marks(depth: Plane, paper: Plane, grain: int, erased: Plane | None = None) -> list[Mark]:
+    """`erased` holds the depth of any printed lines that were taken out of `depth`."""
+    least = min(254, 2 * grain)
+    if not cv2.countNonZero(clear := above(depth, least)):
+        return []
+    pen = quantile(depth, PEN, clear)
+    sheet = quantile(paper, PEN, above(depth, pen - 1))
+    printed = 0 if erased is None else quantile(erased, PEN, above(erased, 0))
+    # Light and heavy pressure both come out at full strength.
+    reach = 3 + max(depth.shape) // 500
+    nearby = np.minimum(dilated(depth, reach, reach), pen)
+    strength = cv2.divide(depth, np.maximum(nearby, max(int(FAINT * pen), least)), scale=255)
+    inked: Plane = above(strength, INKED) & above(depth, grain)
+    marks = []
+    for outline in _outlines(inked):
+        left, top, width, height = cv2.boundingRect(outline)
+        place, (x, y) = np.s_[top : top + height, left : left + width], outline[0, 0].tolist()
+        own = inked[place].copy()
+        area = cv2.floodFill(own, None, (x - left, y - top), [2], flags=8)[0]
+        own >>= 1
+        peak = cv2.minMaxLoc(depth[place], own)[1]
+        if peak <= least or area < 3:
+            continue
+        thickness, length = sorted(cv2.minAreaRect(outline)[1])
+        straight, faint, pale = length > STRAIGHT * thickness, peak < FAINT * pen, peak < PALE * pen
+        scrap, stray = faint and straight, faint or paper[y, x] < OFF_SHEET * sheet
+        if erased is not None and peak < LIKE_PRINT * printed:  # it may be left from a line
+            on_line = cv2.countNonZero(erased[place] * own) / area
+            stick = straight and height > width and peak < DARKER * printed
+            scrap = faint or (pale and straight) or (on_line > MOSTLY and (pale or stick))
+            stray |= (stick and on_line > 0) or (on_line > MOSTLY and length > OBLONG * thickness)
+        if not scrap:
+            clipped = min(left, top, depth.shape[1] - left - width, len(depth) - top - height) < 1
+            marks.append(Mark(left, top, strength[place] * own, clipped, bool(stray)))
+    return marks
 
-    parent = list(range(len(starts)))
 
-    def root(run: int) -> int:
-        while parent[run] != run:
-            parent[run] = run = parent[parent[run]]
-        return run
-
-    for run, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
-        for below in range(first, last):
-            parent[root(below)] = root(run)
-    numbers: dict[int, int] = {}
-    piece = [numbers.setdefault(root(run), len(numbers)) for run in range(len(parent))]
-    return Runs(starts // pitch, starts % pitch, stops % pitch, np.array(piece, np.intp))
+def _outlines(inked: Plane) -> list[Plane]:
+    """The outside of each connected part. Among very many, the smallest are grain."""
+    found, nesting = cv2.findContours(inked, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    outer = [found[index] for index in np.flatnonzero(nesting[0, :, 3] < 0).tolist()]
+    if len(outer) > MAX_MARKS:
+        outer = [each for each in outer if max(cv2.boundingRect(each)[2:]) >= LEAST_DIGIT]
+    if len(outer) > MAX_MARKS:
+        raise DataError(f"it has over {MAX_MARKS:,} marks. Crop it to the writing.")
+    return outer

@@ -18,6 +18,9 @@ MNIST_BOX, MNIST_STROKE = 20 / 28, 2.5 / 28
 # Handwriting is thin strokes of evenly dark ink, which leave their box mostly empty.
 MOST_STROKE = 0.21  # share of the mark's length
 LEAST_OPENNESS = 0.26  # the ink's darkness less the share of its box that it covers
+COARSE = 14  # pixels; in a smaller image, blur closes the gaps between strokes
+SAME_WIDTH = 1.5  # the widest marks over the narrowest; in MNIST it is about 3
+MOSTLY = 0.9
 LEAST_PAPER = 0.7  # share of the border at the paper's own level
 
 
@@ -28,6 +31,8 @@ class Preparation:
     background: str  # "dark" or "light", or "any" to leave pictures as they are
     box: float = 0.0  # handwriting: the longer side of the ink, in pixels
     stroke: float = 0.0  # handwriting: the stroke's width, in pixels
+    centred: bool = True  # handwriting: every mark has just that size, and is centred by its mass
+    width: float = 0.0  # handwriting: of the ink, if every mark was stretched to about the same
 
     @classmethod
     def like_mnist(cls, shape: tuple[int, int] = (28, 28)) -> "Preparation":
@@ -55,9 +60,22 @@ def measure_preparation(images: Pixels, handwriting: bool | None = None) -> Prep
         handwriting = bool(even_paper) and _mostly_written(marks)
     if not (handwriting and marks):
         return Preparation(shape, False, background if even_paper else "any")
-    box = np.median([max(ink_box(mark > 0.1).shape) for mark in marks])
+    box = float(np.median([max(ink_box(mark > 0.1).shape) for mark in marks]))
     stroke = np.median(stroke_width(np.array(marks)))
-    return Preparation(shape, True, background, float(box), round(float(stroke), 2))
+    centred = np.mean([is_centred(np.rint(255 * mark), box) for mark in marks]) > MOSTLY
+    narrow, width, wide = np.quantile([m.max(axis=0).sum() for m in marks], (0.1, 0.5, 0.9))
+    width = round(float(width), 2) if wide < SAME_WIDTH * narrow else 0.0
+    return Preparation(shape, True, background, box, round(float(stroke), 2), bool(centred), width)
+
+
+def is_centred(image: NDArray[Any], box: float) -> bool:
+    """Whether light ink on black is `box` long, and centred to half a pixel, as MNIST's is."""
+    profiles = image.sum(axis=1, dtype=float), image.sum(axis=0, dtype=float)
+    if image.max() < 128 or max(np.ptp(each.nonzero()[0]) for each in profiles) + 1 != round(box):
+        return False
+    return all(
+        abs(each @ np.arange(len(each)) / each.sum() - len(each) / 2) < 0.51 for each in profiles
+    )
 
 
 def looks_written(mark: NDArray[Any]) -> bool:
@@ -72,7 +90,7 @@ def looks_written(mark: NDArray[Any]) -> bool:
     )
     darkness = mark[1:-1, 1:-1][inner].mean() if inner.any() else 1
     thin = stroke_width(box) - 1.5 < MOST_STROKE * max(box.shape)  # blur adds a pixel or two
-    return bool(thin and darkness - box.mean() > LEAST_OPENNESS)
+    return bool(thin and darkness - box.mean() > LEAST_OPENNESS * min(1, max(mark.shape) / COARSE))
 
 
 def _mostly_written(marks: list[NDArray[Any]]) -> bool:

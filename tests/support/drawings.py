@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw
 
 STROKES = {  # on a grid 100 wide and 140 high
@@ -27,3 +28,19 @@ def saved(picture, name):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     picture.save(name, exif=picture.getexif())
     return Path(name)
+
+
+def blank(shade=235):
+    return Image.new("L", (300, 300), shade)
+
+
+def written(text):
+    """Lines of the digits in STROKES, and spaces."""
+    lines = text.split("\n")
+    pixels = np.full((100 + 220 * len(lines), 200 + 150 * max(map(len, lines))), 255, np.uint8)
+    for row, line in enumerate(lines):
+        for column, digit in enumerate(line):
+            if digit != " ":
+                at = 100 + 150 * column, 90 + 220 * row
+                pixels = np.minimum(pixels, drawing(digit, pixels.shape[::-1], at))
+    return Image.fromarray(pixels)

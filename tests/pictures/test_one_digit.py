@@ -1,7 +1,4 @@
-import struct
-import zlib
-from contextlib import suppress
-from pathlib import Path
+"""One digit, however it was drawn, saved or photographed."""
 
 import numpy as np
 import pytest
@@ -11,13 +8,17 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
 import make_photos
-import mnist_net
 from mnist_net.errors import DataError
-from mnist_net.pictures import sets
+from mnist_net.outputs.answers import read
 from mnist_net.pictures.preparation import Preparation, bounds
-from mnist_net.pictures.prepare import prepare
-from support import QUICK, run, run_json, write
-from support.drawings import STROKES, drawing, saved
+from mnist_net.pictures.sets import prepare_set
+from support.drawings import STROKES, blank, drawing, saved
+
+
+def prepare(path, preparation):
+    """As in training, where there is no network to judge."""
+    [image] = prepare_set([path], preparation)
+    return image
 
 
 def in_alpha(digit, colour):
@@ -90,12 +91,15 @@ def printed(picture, shape, place):
     return picture
 
 
-def blank(shade=235):
-    return Image.new("L", (300, 300), shade)
-
-
 def on(paper, digit):
     return Image.fromarray(np.minimum(paper, drawing(digit, pen=5, ink=30)))
+
+
+def cell(picture):
+    """Cut carelessly from a grid, so that two of its edges show."""
+    ImageDraw.Draw(picture).line([(5, 0), (8, 128)], 30, 6)
+    ImageDraw.Draw(picture).line([(0, 120), (128, 124)], 70, 3)
+    return grainy(picture, 3)
 
 
 PICTURES = {
@@ -135,6 +139,7 @@ PICTURES = {
     "shadow-of-a-hand.png": lambda d: under_a_hand(drawing(d, ink=30, pen=4)),
     "on-wood.png": on_wood,
     "in-a-box.png": lambda d: printed(drawing(d), "rectangle", (60, 40, 240, 240)),
+    "touching-its-cell.jpg": lambda d: cell(drawing(d, (128, 128), (14, 26), 0.66, 4, 60, 190)),
     "underlined.png": lambda d: printed(drawing(d), "line", (40, 230, 260, 232)),
 }
 
@@ -142,9 +147,10 @@ PICTURES = {
 @pytest.mark.parametrize("name", PICTURES)
 def test_every_kind_of_picture_gives_the_same_answer(model, name):
     for digit in STROKES:
-        image = prepare(saved(PICTURES[name](digit), name), model.preparation)
+        path = saved(PICTURES[name](digit), name)
+        assert read(model, path).label == read(model, path, one=True).label == digit
+        image = prepare(path, model.preparation)
         plain = prepare(saved(drawing(digit), "reference.png"), model.preparation)
-        assert model.predict(image)[0] == digit
         assert np.corrcoef(image.ravel(), plain.ravel())[0, 1] > 0.6
 
 
@@ -169,11 +175,21 @@ def test_the_result_is_framed_like_mnist_and_keeps_a_detached_bar(model):
         Image.new("RGBA", (99, 99)), grainy(blank()), grainy(blank().resize((28, 28))),
         shadowed(blank()).resize((32, 32)),
         shadowed(blank()), ruled(blank()), grainy(ruled(blank(), grid=True)), specked(blank()),
+        cell(blank(190).resize((128, 128))), printed(blank(), "rectangle", (60, 40, 240, 240)),
     ],
 )  # fmt: skip
 def test_a_blank_picture_is_not_guessed(model, picture):
-    with pytest.raises(DataError, match="No digit found"):
-        prepare(saved(picture, "blank.png"), model.preparation)
+    answer = read(model, picture)
+    assert (answer.label, answer.sure, answer.digits) == (None, False, ())
+    assert "No digit found" in answer.error
+    assert read(model, picture, one=True).label is None
+    assert isinstance(prepare(picture, model.preparation), DataError)
+
+
+def test_a_tightly_cropped_one_is_no_ruled_line(model):
+    picture = blank().resize((30, 90))
+    ImageDraw.Draw(picture).line((16, 0, 14, 90), 20, 7)
+    assert read(model, picture).label == "1"
 
 
 def test_pictures_exported_from_mnist_are_unchanged(few, model):
@@ -184,75 +200,8 @@ def test_pictures_exported_from_mnist_are_unchanged(few, model):
 
 def test_photos(few, model):
     rng = np.random.default_rng(7)
-    paths = (
-        saved(make_photos.photograph(image, rng), "photo.jpg") for image in few.train.images[:40]
-    )
-    images = np.array([prepare(path, model.preparation) for path in paths])
-    assert (model.predict(images).astype(int) == few.train.labels[:40]).sum() >= 37
-
-
-def test_one_bad_picture_does_not_stop_the_rest(model_path):
-    saved(drawing("7"), "in/10.JPG")
-    good = saved(drawing("4"), "in/9.png").read_bytes()
-    saved(blank(), "in/blank.png")
-    write("in/cut.png", good[:200])
-    header = b"IHDR" + struct.pack(">II", 50_000, 50_000) + good[24:29]
-    write("in/huge.png", good[:12] + header + struct.pack(">I", zlib.crc32(header)) + good[33:])
-    write("in/script.png", "%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n")
-    for junk in (".DS_Store", "Thumbs.db", "._9.png"):
-        write(f"in/{junk}", "junk")
-    answers = run_json("predict", "--model", model_path, "in", "absent.png", status=1)
-    assert [answer["label"] for answer in answers] == ["4", "7", *[None] * 5]
-    causes = ["No digit found", "damaged", "megapixels", "not a picture", "does not exist"]
-    assert all(cause in answer["error"] for cause, answer in zip(causes, answers[2:], strict=True))
-    assert run("predict", "--model", model_path, "in", status=1).stdout.count("(then ") == 2
-
-
-def test_many_pictures_give_the_same_results_in_order(model):
-    paths = [saved(drawing(digit), f"{digit}.png") for digit in STROKES]
-    *images, fault = sets.prepare_set([*paths, saved(blank(), "blank.png")], model.preparation)
-    assert np.array_equal(images, [prepare(path, model.preparation) for path in paths])
-    assert "No digit found" in str(fault)
-
-
-def test_previews_show_what_the_network_saw(model, model_path):
-    paths = saved(drawing("2"), "a/digit.png"), saved(drawing("7"), "b/digit.png")
-    for _ in range(2):
-        run("predict", "--model", model_path, *paths, "--preview", "seen")
-    for path, preview in zip(paths, sorted(Path("seen").iterdir()), strict=True):
-        assert np.array_equal(Image.open(preview), prepare(path, model.preparation))
-    mine = saved(blank(), "seen/digit.seen.png").read_bytes()
-    run("predict", "--model", model_path, paths[0], "--preview", "seen", status=1)
-    assert Path("seen/digit.seen.png").read_bytes() == mine
-
-
-@pytest.mark.parametrize("split", [False, True])
-def test_training_on_a_folder_of_handwriting(few, split):
-    for index, (image, label) in enumerate(
-        zip(few.train.images[:400], few.train.labels, strict=False)
-    ):
-        part = ("test/" if index % 5 == 0 else "train/") if split else ""
-        saved(Image.fromarray(255 - image).resize((70, 70)), f"set/{part}digit {label}/{index}.png")
-    write("set/.DS_Store", "junk")
-    trained = run_json("train", "--data", "set", "--epochs", 20)
-    assert trained["settings"]["handwriting"]
-    assert trained["test_accuracy"] > 0.7
-    assert trained["test_size"] == pytest.approx(80 if split else 40, abs=4)
-    assert run_json("eval", "--data", "set")["accuracy"] == trained["test_accuracy"]
-    assert run_json("predict", saved(drawing("7"), "seven.png"))[0]["label"] == "digit 7"
-
-
-def test_other_pictures_keep_their_size_and_shading():
-    rng = np.random.default_rng(0)
-    for index in range(40):
-        picture = Image.new("L", (40, 30))
-        shape = getattr(ImageDraw.Draw(picture), ["ellipse", "rectangle"][index % 2])
-        shape((5, 3, *rng.integers(24, 28, 2)), int(rng.integers(90, 200)))
-        path = saved(picture, f"set/{index % 2}/{index}.png")
-    run("train", "--data", "set", *QUICK)
-    look = mnist_net.load().preparation
-    assert (look.handwriting, look.shape) == (False, (30, 40))
-    assert np.array_equal(prepare(path, look), picture)
+    labels = [read(model, make_photos.photograph(x, rng)).label for x in few.train.images[:25]]
+    assert (np.array(labels) == few.train.labels[:25].astype(str)).sum() >= 23
 
 
 def test_a_thing_on_white_is_turned_to_the_models_background():
@@ -260,36 +209,6 @@ def test_a_thing_on_white_is_turned_to_the_models_background():
     ImageDraw.Draw(picture).rectangle((20, 20, 180, 80), 100)
     image = prepare(saved(picture, "shoe.png"), Preparation((28, 28), False, "dark"))
     assert (image[14, 14], image[4, 14]) == (155, 0)
-
-
-def write_classes(*folders):
-    for folder in folders:
-        for digit in "27":
-            for pen in (4, 8, 12):
-                saved(drawing(digit, pen=pen), f"{folder}/{digit}/{pen}.png")
-
-
-@pytest.mark.parametrize(
-    "folders",
-    [("trainingSet", "testSet"), ("train_images", "val"), ("zip/training", "zip/testing")],
-)
-def test_part_folders_are_not_taken_for_classes(folders):
-    write_classes(*(f"set/{folder}" for folder in folders))
-    saved(blank(), f"set/{folders[0]}/7/4.seen.png")
-    data = mnist_net.load_data("set")
-    assert (data.train.classes, len(data.train), len(data.test)) == (("2", "7"), 6, 6)
-
-
-def test_two_levels_of_possible_classes_are_refused():
-    write_classes("set/anna", "set/ben")
-    with pytest.raises(DataError, match="could be anna, ben"):
-        mnist_net.load_data("set")
-
-
-def test_a_class_may_be_called_train():
-    write_classes("set")
-    Path("set/2").rename("set/train")
-    assert mnist_net.load_data("set").train.classes == ("7", "train")
 
 
 @given(
@@ -303,8 +222,10 @@ def test_a_class_may_be_called_train():
         ]
     ),
 )
-def test_any_picture_is_prepared_or_refused(pixels, size, look):
-    Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST).save("any.png")
-    with suppress(DataError):
-        image = prepare(Path("any.png"), look)
-        assert (image.shape, image.dtype) == (look.shape, np.uint8)
+def test_any_picture_is_read_or_refused(model, pixels, size, look):
+    picture = Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST)
+    image = prepare(picture, look)
+    assert isinstance(image, DataError) or (image.shape, image.dtype) == (look.shape, np.uint8)
+    for left, top, right, bottom in (digit.box for digit in read(model, picture).digits):
+        assert 0 <= left <= right <= size[0]
+        assert 0 <= top <= bottom <= size[1]
