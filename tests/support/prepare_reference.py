@@ -70,13 +70,17 @@ def _mark(inked, edges, tiles):
 def _drawn(level, points, outline, preparation):
     starts, stops = points.min(axis=0), points.max(axis=0) + 1
     fits = [round(SUBPIXELS * min(preparation.box, side)) for side in preparation.shape]
-    pitch = ((stops - starts) * SUBPIXELS * 256 // fits).max()
+    high, wide = (stops - starts) * SUBPIXELS
+    usual = round(SUBPIXELS * preparation.width)
+    stretched = np.clip(high * usual // fits[0], 1, wide * 3 // 2) if usual else wide
+    pitch = max(high * 256 // fits[0], stretched * 256 // fits[1])
+    pitches = pitch, pitch * wide // stretched
     stroke = len(points) * 40 // outline
     wanted = pitch * round(SUBPIXELS * preparation.stroke) // 256
-    reach = max(SUBPIXELS, pitch * 3 // 4 // SUBPIXELS, wanted - stroke)
     middles = (points * SUBPIXELS + 8).sum(axis=0) // len(points)
 
-    def filters(count, middle, start, stop):
+    def filters(count, pitch, middle, start, stop):
+        reach = max(SUBPIXELS, pitch * 3 // 4 // SUBPIXELS, wanted - stroke)
         origin = max(middle - pitch * (count + 1) // 32, stop * SUBPIXELS - pitch * count // 16)
         centres = min(origin, start * SUBPIXELS) + pitch * (2 * np.arange(count) + 1) // 32
         pixels = np.arange(
@@ -86,6 +90,8 @@ def _drawn(level, points, outline, preparation):
         weights = (255 - 255 * away // reach).clip(0)
         return weights[:, (pixels >= start) & (pixels < stop)], weights.sum(axis=1)
 
-    (rows, down), (columns, across) = map(filters, preparation.shape, middles, starts, stops)
+    (rows, down), (columns, across) = map(
+        filters, preparation.shape, pitches, middles, starts, stops
+    )
     sums = rows @ level[starts[0] : stops[0], starts[1] : stops[1]] @ columns.T // across
     return (sums * max(16, 20 * wanted // stroke) // (16 * down[:, None])).clip(0, 255)

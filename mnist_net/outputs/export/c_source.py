@@ -116,6 +116,8 @@ def _source(
         "sigmoid": int(activation_among(IN_C, model.net, "C") == "sigmoid"),
         "rejects": int(model.rejects),
         "handwriting": int(preparation.handwriting),
+        "centred": int(preparation.centred),
+        "ink_width": round(SUBPIXELS * min(preparation.width, width)),
         "background": preparation.background.upper(),
         "box_width": round(SUBPIXELS * max(1, min(preparation.box, width))),
         "box_height": round(SUBPIXELS * max(1, min(preparation.box, height))),

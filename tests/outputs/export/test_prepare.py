@@ -91,6 +91,14 @@ def test_a_touch_screen_with_a_stray_tap(compiled, model, pen, ink, paper):
     assert list(model.predict(np.array(assert_as_in_python(compiled, frames)))) == list(STROKES)
 
 
+@pytest.mark.parametrize("background", ["dark", "light"])
+def test_marks_of_any_size_and_place_are_left_so(compiled, mnist, background):
+    image = np.roll(mnist.test.images[0], -4, axis=1)
+    preparation = replace(MNIST, centred=False, background=background)
+    for result in compiled([image, 255 - image], preparation):
+        assert np.array_equal(result, image if background == "dark" else 255 - image)
+
+
 def test_blank_frames(compiled):
     rng = np.random.default_rng(0)
     paper = [camera_frame(np.zeros((9, 9), np.uint8), rng, noise=n % 12) for n in range(36)]
@@ -111,7 +119,11 @@ def test_large_frames_do_not_overflow(compiled, model):
 
 @pytest.mark.parametrize(
     "preparation",
-    [MNIST, Preparation((8, 8), True, "dark", 8, 1.9), Preparation((24, 12), True, "light", 20, 2)],
+    [
+        MNIST,
+        Preparation((8, 8), True, "dark", 8, 1.9, width=4.9),
+        Preparation((24, 12), True, "light", 20, 2),
+    ],
     ids=["mnist", "8x8", "light"],
 )
 @given(
