@@ -9,7 +9,8 @@ from .pen import BOX, SIDE
 
 INKED = 0.2
 PAIR_WIDTHS, NARROWED = (0.55, 1.0), (0.55, 0.8)  # ranges of the factor on the width
-LOST = (-0.3, 0.22)  # share of a pair's width that is cut off one end; mostly none
+LOST = (-0.8, 0.6)  # share of one digit of a pair that is cut off; mostly none
+STROKE = 5  # pixels of it that always stay, so that a 1 is not cut off whole
 # The digits that look like no digit when so changed.
 MIRRORED, UPSIDE_DOWN, SIDEWAYS = (3, 4, 7, 9), (4, 7), (1, 3, 4, 5, 7, 8, 9)
 
@@ -23,18 +24,19 @@ class Collage:
     def touching(self, count: int) -> Floats:
         """Two digits side by side, or one and a good part of the other, framed as one."""
         left, right = self._some(count), self._some(count)
-        ends, starts = _extent(left.max(axis=1))[1], _extent(right.max(axis=1))[0]
-        shifts = (ends - starts + self.rng.integers(-2, 3, count)).clip(0, SIDE)
+        shares = self.rng.uniform(*LOST, count).clip(0)
+        at_left = self.rng.random(count) < 0.5
+        (first, end), (start, last) = _extent(left.max(axis=1)), _extent(right.max(axis=1))
+        columns = np.arange(SIDE)
+        left *= columns >= (first + at_left * shares * (end - first - STROKE))[:, None, None]
+        right *= columns < (last - ~at_left * shares * (last - start - STROKE))[:, None, None]
+
+        shifts = (end - start + self.rng.integers(-1, 3, count)).clip(0, SIDE)
         pair = np.zeros((count, SIDE, 2 * SIDE), np.float32)
         for shift in np.unique(shifts):
             pair[shifts == shift, :, shift : shift + SIDE] = right[shifts == shift]
         pair[..., :SIDE] += left
-        starts, ends = _extent(pair.max(axis=1))
-        lost = ((ends - starts)[:, None] * self.rng.uniform(*LOST, (count, 1))).clip(0)
-        at_left = self.rng.random((count, 1)) < 0.5
-        columns = np.arange(2 * SIDE)
-        kept = np.where(at_left, columns >= starts[:, None] + lost, columns < ends[:, None] - lost)
-        return framed(pair.clip(0, 1) * kept[:, None], self.rng.uniform(*PAIR_WIDTHS, (count, 1)))
+        return framed(pair.clip(0, 1), self.rng.uniform(*PAIR_WIDTHS, (count, 1)))
 
     def narrowed(self, digit: int, count: int) -> Floats:
         """Real digits, as slim as they are written within a number."""
@@ -53,7 +55,7 @@ class Collage:
     def halves(self, count: int) -> Floats:
         """The left or the top part of a digit."""
         kept = np.arange(SIDE) < self.rng.integers(13, 16, (count, 1))
-        lefts, tops = self._some(count // 2, (0, 2, 3)), self._some(count // 2, (0, 4, 6))
+        lefts, tops = self._some(count // 2, (0, 2, 3)), self._some(count // 2, (0,))
         parts = [lefts * kept[: len(lefts), None, :], tops * kept[: len(tops), :, None]]
         return framed(np.concatenate(parts))
 
