@@ -1,6 +1,5 @@
 """The training loop: mini-batch stochastic gradient descent."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -43,18 +42,3 @@ def train_members(
                     f"Try a much lower rate than {recipe.lr:g} (--lr)."
                 )
             yield net
-
-
-def initial_members(
-    inputs: int, classes: int, recipe: Recipe, rng: np.random.Generator
-) -> list[TwoLayerNet]:
-    """Random networks that share out the recipe's hidden units."""
-    members = []
-    for units in np.array_split(range(recipe.hidden), recipe.members):
-        net = TwoLayerNet(inputs, len(units), classes, recipe.init_std, recipe.activation, rng)
-        if recipe.init == "scaled":
-            net.params["W1"] /= math.sqrt(inputs)  # so that a1 starts with a spread of init_std
-            net.params["W2"][:] = 0
-        net.params["b1"] += recipe.init_bias
-        members.append(net)
-    return members

@@ -57,14 +57,12 @@ def recipe_for(
 ) -> Recipe:
     """The preset, fitted to this data. The presets were tuned on the named sets, so trust those."""
     samples, labels = training
-    sizes = len(samples), samples[0].size, classes
-    kind = "other" if not handwriting else "mnist" if name == "mnist" else "handwriting"
     chosen = {key: value for key, value in chosen.items() if value is not None}
     if preset != "book" and _has_rare_class(labels):
         chosen.setdefault("balance", BALANCE)
-    recipe = make_recipe(preset, kind, *sizes, **chosen)
+    recipe = make_recipe(preset, samples.shape, classes, handwriting, name, **chosen)
     if name is None and (off := unsafe_shortcuts(training, to_floats, recipe, chosen)):
-        recipe = make_recipe(preset, kind, *sizes, **chosen | off)
+        recipe = make_recipe(preset, samples.shape, classes, handwriting, name, **chosen | off)
     return recipe
 
 

@@ -8,18 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model import TwoLayerNet
-from ..trainer import initial_members, train_members
+from ..trainer import train_members
 from ..training.basis import basis_for
 from ..training.batches import Batches
 from ..training.chunks import ChunkMaker
 from ..training.folding import split, with_last_class, without_last_class
 from ..training.generated.extras import generate
+from ..training.initial import initial_members
 from ..training.inputs import Labelled, ToFloats, in_blocks
 from ..training.metrics import Epoch, loss_and_accuracy
 from ..training.recipes import Recipe
 from ..training.sampling import Sampler, balanced_odds
 
 CURVE_SAMPLE = 3000  # training images that are scored after each epoch
+INIT_SAMPLE = 300  # of those, the ones that the first weights are scaled to
 OWN_SHARE = 0.12  # of each epoch, at least, when other images are replayed beside the user's
 MOST_OWN_ODDS = 20  # but a handful of images is not drawn so often that it is learned by heart
 
@@ -62,7 +64,11 @@ class Run:
         basis = basis_for(samples[0], to_floats, recipe, sampling, start) if recipe.basis else None
         self.maker = ChunkMaker(samples, to_floats, classes, recipe, basis, sampler, distortion)
         if start is None:
-            self.members = initial_members(self.maker.width, classes, recipe, weights)
+            some, shape = (
+                self.maker.features(self.curve_sample[0][:INIT_SAMPLE]),
+                samples[0].shape[1:],
+            )
+            self.members = initial_members(some, shape, basis, classes, recipe, weights)
         else:
             start = with_last_class(start) if self.rejects else start
             self.members = split(basis.unfold(start) if basis else start, recipe.members)

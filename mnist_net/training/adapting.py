@@ -9,6 +9,7 @@ from ..model import ACTIVATIONS
 from .recipes import MAX_WEIGHTS, PRESETS, Recipe, check_settings
 
 MAX_BATCH_NUMBERS = 1 << 27
+LEAST_SIDE = 4  # pixels; anything thinner is a row of features
 LEAST_BATCH = 16
 LEAST_BATCHES_IN_EPOCH = 16
 MOST_ADDED_EPOCHS = 300
@@ -21,16 +22,27 @@ FURTHER_RATE = 0.4  # of the first run's peak
 
 
 def make_recipe(
-    preset: str, kind: str, count: int, inputs: int, classes: int, **chosen: Any
+    preset: str,
+    shape: tuple[int, ...],
+    classes: int,
+    handwriting: bool,
+    name: str | None,
+    **chosen: Any,
 ) -> Recipe:
-    """The recipe for `count` samples of a `kind`: "mnist", "handwriting" or "other".
+    """The recipe for samples of this `shape`, (n, ...), which may be the named set `name`.
 
     Chosen settings stand, and the others adapt to them.
     """
     if preset not in PRESETS:
         raise SettingsError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}.")
     chosen = _checked(chosen)
-    base = PRESETS[preset].other if kind == "other" else PRESETS[preset].handwriting
+    count, inputs = shape[0], math.prod(shape[1:])
+    if len(shape) == 3 and min(shape[1:]) >= LEAST_SIDE:
+        base = PRESETS[preset].handwriting if handwriting else PRESETS[preset].images
+    else:
+        base = PRESETS[preset].features
+    if not (handwriting or name):  # nothing says that these images may be moved
+        base = replace(base, distortion=0)
 
     batch_size = min(base.batch_size, max(LEAST_BATCH, count // LEAST_BATCHES_IN_EPOCH))
     recipe = replace(replace(base, batch_size=batch_size), **chosen)
@@ -40,12 +52,14 @@ def make_recipe(
         "epochs": max(base.epochs, min(needed, MOST_ADDED_EPOCHS)),
         "members": max(1, min(base.members, recipe.hidden // LEAST_MEMBER)),
     }
-    if kind != "mnist" or not recipe.distortion or recipe.hidden < LEAST_WIDTH_FOR_EXTRAS:
+    if name != "mnist" or not recipe.distortion or recipe.hidden < LEAST_WIDTH_FOR_EXTRAS:
         adapted |= {"forms": 0, "non_digits": 0}
     recipe = replace(recipe, **(adapted | chosen))
     if preset != "book":  # whose numbers stay the textbook's
         adapted = _rates_for(recipe, base, batch_size, inputs)
         recipe = replace(recipe, **(adapted | chosen))
+    if (recipe.distortion or recipe.init == "gabor") and (len(shape) < 3 or min(shape[1:]) < 2):
+        raise SettingsError("Warps and Gabor filters need images with rows and columns.")
     _check_fits(recipe, batch_size, inputs, classes)
     return replace(recipe, basis=min(recipe.basis, inputs))
 

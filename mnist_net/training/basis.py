@@ -45,9 +45,13 @@ class Basis:
         folded = {**net.params, "W1": self.P @ W1, "b1": b1 - self.offset @ W1}
         return TwoLayerNet.from_params(folded, net.activation)
 
+    def coordinates(self, W: Floats) -> Floats:
+        """The (k, H) matrix V that brings P V nearest to W. P's columns are orthogonal."""
+        return np.asarray(self.P.T @ W / np.sum(self.P**2, axis=0)[:, None])
+
     def unfold(self, net: TwoLayerNet) -> TwoLayerNet:
-        """The inverse of `fold`, for a W1 that P's columns span. They are orthogonal."""
-        W1 = self.P.T @ net.params["W1"] / np.sum(self.P**2, axis=0)[:, None]
+        """The inverse of `fold`, for a W1 that P's columns span."""
+        W1 = self.coordinates(net.params["W1"])
         unfolded = {**net.params, "W1": W1, "b1": net.params["b1"] + self.offset @ W1}
         return TwoLayerNet.from_params(unfolded, net.activation)
 

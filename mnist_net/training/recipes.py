@@ -37,7 +37,7 @@ _RANGES: dict[str, tuple[type, Callable[[Any], bool], str]] = {
     "init_bias": (Real, math.isfinite, "a finite number"),
     "activation": (str, bool, "a name"),
     "schedule": (str, lambda v: v in ("constant", "linear"), "constant or linear"),
-    "init": (str, lambda v: v in ("plain", "scaled"), "plain or scaled"),
+    "init": (str, lambda v: v in ("plain", "scaled", "gabor"), "plain, scaled or gabor"),
 }
 
 
@@ -76,7 +76,9 @@ class Recipe:
     balance: float = 0.0  # at 1, a rare class is drawn as often as a common one
     forms: float = 0.0  # drawn digits in forms that MNIST lacks, as a share of the real ones
     non_digits: float = 0.0  # likewise, generated images that are learned as an extra class
-    init: str = "plain"  # or "scaled": W1 is divided by sqrt(inputs), and W2 starts at zero
+    # With "scaled", init_std is the spread of a1 rather than of the weights, and W2 starts at zero.
+    # "gabor" also starts each hidden unit as a detector of short strokes.
+    init: str = "plain"
     init_std: float = 0.01
     init_bias: float = 0.0  # of the hidden units
 
@@ -91,43 +93,55 @@ class Recipe:
 @dataclass(frozen=True)
 class Preset:
     handwriting: Recipe
-    other: Recipe
+    images: Recipe  # of other things
+    features: Recipe  # rows of numbers, in which neighbours mean nothing
     least_steps: int  # small data sets get more epochs, to reach this many steps
 
 
 def _tuned(**settings: Any) -> Recipe:
     shared: dict[str, Any] = {
         "batch_size": 128, "schedule": "linear", "momentum": 0.9, "label_smoothing": 0.02,
-        "whitening": 0.16, "init": "scaled", "init_std": 1.65, "init_bias": -1.4,
+        "whitening": 0.16, "init": "scaled", "init_std": 1.65, "init_bias": -1.8,
     }  # fmt: skip
     return Recipe(**(shared | settings))
 
 
+def _for_images(**settings: Any) -> Recipe:
+    return _tuned(**{"init": "gabor", "init_std": 3, "init_bias": -4, "momentum": 0.8} | settings)
+
+
 PRESETS = {
-    "book": Preset(Recipe(), Recipe(), least_steps=1000),
+    "book": Preset(Recipe(), Recipe(), Recipe(), least_steps=1000),
     "fast": Preset(
-        _tuned(hidden=256, basis=48, epochs=2, lr=4.2, output_lr_ratio=0.4, weight_decay=1e-4,
-               label_smoothing=0.03, whitening=0.19, init_std=1.45, init_bias=-3.2),
-        _tuned(hidden=256, basis=96, epochs=3, lr=2.5, output_lr_ratio=0.2, weight_decay=3e-4,
-               init_bias=-1.8),
-        least_steps=600,
+        _for_images(hidden=256, basis=54, epochs=1, lr=8, output_lr_ratio=0.35, weight_decay=5e-5,
+                    label_smoothing=0.04, whitening=0.22, init_std=2.4),
+        _for_images(hidden=256, basis=96, epochs=3, lr=4, output_lr_ratio=0.25, weight_decay=2e-4,
+                    init_std=2.3, init_bias=-3),
+        _tuned(hidden=256, basis=96, epochs=3, lr=2.5, output_lr_ratio=0.2, weight_decay=3e-4),
+        least_steps=450,
     ),
     "standard": Preset(
-        _tuned(hidden=800, members=2, basis=80, epochs=15, batch_size=192, lr=4.2,
-               output_lr_ratio=0.17, weight_decay=4e-4, label_smoothing=0.012, whitening=0.2,
-               init_std=2.8, init_bias=-3.6, distortion=1.25, pen_change=0.12, images_per_warp=300,
-               noise=0.5, focus=15, forms=0.05, non_digits=0.07),
+        _for_images(hidden=800, members=2, basis=88, epochs=12, batch_size=192, lr=4,
+                    output_lr_ratio=0.4, weight_decay=1.5e-4, label_smoothing=0.012, whitening=0.11,
+                    distortion=1.22, pen_change=0.1, images_per_warp=200, focus=17,
+                    forms=0.045, non_digits=0.07),
+        _for_images(hidden=1000, members=2, basis=170, epochs=16, lr=3.2, output_lr_ratio=0.13,
+                    weight_decay=1.4e-4, label_smoothing=0.05, init_std=2.3, init_bias=-3,
+                    distortion=0.3, noise=0.5),
         _tuned(hidden=400, basis=160, epochs=12, lr=1.9, output_lr_ratio=0.14, weight_decay=6e-4,
-               init_bias=-1.8, noise=0.4),
+               noise=0.4),
         least_steps=2000,
     ),
     "best": Preset(
-        _tuned(hidden=1280, basis=128, epochs=80, batch_size=256, lr=3.6, output_lr_ratio=0.04,
-               weight_decay=1.3e-4, label_smoothing=0.03, whitening=0.12, init_bias=-2.2,
-               distortion=1.5, pen_change=0.3, images_per_warp=125, focus=10,
-               forms=0.03, non_digits=0.07),
+        _for_images(hidden=1600, members=2, basis=140, epochs=36, batch_size=256, lr=2.4,
+                    output_lr_ratio=0.38, weight_decay=4e-5, label_smoothing=0.015, whitening=0.06,
+                    distortion=1.45, pen_change=0.2, images_per_warp=160, noise=0.45, focus=15,
+                    forms=0.04, non_digits=0.06),
+        _for_images(hidden=1600, members=2, basis=220, epochs=45, lr=3, output_lr_ratio=0.12,
+                    weight_decay=1.2e-4, label_smoothing=0.05, init_std=2.3, init_bias=-3,
+                    distortion=0.45, images_per_warp=200, noise=0.5),
         _tuned(hidden=1024, basis=256, epochs=40, lr=1.9, output_lr_ratio=0.075, weight_decay=4e-4,
-               init_bias=-1.8, noise=1.1),
+               noise=1.1),
         least_steps=6000,
     ),
 }  # fmt: skip

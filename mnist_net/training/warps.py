@@ -4,6 +4,7 @@ A warp is linear. It takes an image x, as a row, to x M, where the sparse (D, D)
 pixel's ink to its neighbours (the pen) and then shares it among the four pixels around a new place.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,11 @@ from numpy.typing import NDArray
 from ..functions import Floats
 
 # At full strength. Lengths are shares of the image's side.
-TURN = 0.19  # radians
-STRETCH = 0.145
+TURN = 0.2  # radians
+STRETCH = 0.135
 SLANT = 0.1
 SHIFT = 0.023
-WOBBLE = 0.025  # standard deviation of the elastic displacement
+WOBBLE = 0.024  # standard deviation of the elastic displacement
 WOBBLE_WIDTH = 0.27  # standard deviation of the Gaussian that smooths it
 KNOTS = 8  # the wobble is drawn on a grid this coarse
 LENT = 0.75  # to each side; over a half, because a broad pen lays more ink
@@ -68,14 +69,17 @@ def _gather(rows: Floats, table: NDArray[np.intp], weights: Floats) -> Floats:
 def random_warps(
     count: int, shape: tuple[int, ...], strength: float, pen: float, rng: np.random.Generator
 ) -> list[Warp]:
-    """`count` independent warps for images of this (height, width). `pen` bounds the bleed."""
-    height, width = shape
+    """`count` warps for images of this (height, width). `pen` bounds the bleed.
+
+    They come in opposite pairs, so that the few behind one batch do not all lean the same way.
+    """
+    (height, width), pairs = shape, (count + 1) // 2
 
     def uniform(limit: float) -> Floats:
-        return rng.uniform(-limit, limit, (count, 1, 1)).astype(np.float32)
+        return rng.uniform(-limit, limit, (pairs, 1, 1)).astype(np.float32)
 
     def wobble() -> Floats:
-        noise = rng.standard_normal((count, KNOTS, KNOTS), np.float32)
+        noise = rng.standard_normal((pairs, KNOTS, KNOTS), np.float32)
         return _smoother(height) @ noise @ _smoother(width).T * WOBBLE
 
     row, column = np.indices(shape, np.float32)
@@ -84,8 +88,8 @@ def random_warps(
     dy = y * uniform(STRETCH) - x * turn + height * (uniform(SHIFT) + wobble())
     dx = x * uniform(STRETCH) + y * (turn + uniform(SLANT)) + width * (uniform(SHIFT) + wobble())
 
-    top, down = _cell(row + strength * dy, height)
-    left, right = _cell(column + strength * dx, width)
+    top, down = _cell(row + strength * np.concatenate([dy, -dy]), height)
+    left, right = _cell(column + strength * np.concatenate([dx, -dx]), width)
     corner = top * width + left
     neighbours = np.stack([corner, corner + 1, corner + width, corner + width + 1], axis=-1)
     up, back = 1 - down, 1 - right
@@ -103,6 +107,7 @@ def _cell(position: Floats, size: int) -> tuple[NDArray[np.intp], Floats]:
     return before.astype(np.intp), position - before
 
 
+@cache
 def _smoother(size: int) -> Floats:
     """A (size, KNOTS) Gaussian blur that keeps the variance of white noise."""
     distance = np.linspace(0, 1, size)[:, None] - np.linspace(0, 1, KNOTS)

@@ -1,7 +1,9 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import threadpoolctl
 
 import mnist_net
 from mnist_net import Dataset, Splits
@@ -22,7 +24,7 @@ def accuracy(data, preset="standard", **settings):
 def test_accuracy_floors(mnist, model):
     # A little under the means, since other processors round differently.
     assert accuracy(mnist, "fast") >= 0.979
-    assert mnist_net.evaluate(model, mnist).accuracy >= 0.989
+    assert mnist_net.evaluate(model, mnist).accuracy >= 0.991
 
 
 def test_book_gives_the_textbook_result(mnist):
@@ -111,11 +113,14 @@ def test_training_figures_are_the_networks_own_on_plain_images(few):
             for name, value in {
                 "basis": 0, "whitening": 0, "distortion": 0, "pen_change": 0, "focus": 1,
                 "momentum": 0, "weight_decay": 0, "label_smoothing": 0, "schedule": "constant",
-                "output_lr_ratio": 1, "init": "plain", "init_bias": 0,
+                "output_lr_ratio": 1, "init": "plain", "init_bias": 0, "noise": 0, "members": 1,
+                "forms": 0, "non_digits": 0,
             }.items()
         ),
         ("standard", True, {"distortion": 0}),
         ("standard", True, {"focus": 1}),
+        ("standard", True, {"members": 1}),
+        ("fast", True, {"init": "scaled"}),
         ("standard", False, {"noise": 0}),
         ("best", False, {"noise": 0}),
     ],
@@ -123,7 +128,7 @@ def test_training_figures_are_the_networks_own_on_plain_images(few):
 )  # fmt: skip
 def test_each_technique_is_in_its_preset_and_changes_the_weights(few, preset, handwriting, off):
     data = Splits.of(few.train.take(slice(600)), few.test, handwriting=handwriting)
-    plan = planning.plan(data, preset, hidden=24, epochs=8)
+    plan = planning.plan(data, preset, hidden=400, epochs=3)
     without = replace(plan, recipe=replace(plan.recipe, **off))
     weights = [finished(data, each.recipe).params["W1"] for each in (plan, without)]
     assert not np.array_equal(*weights)
@@ -136,4 +141,27 @@ def finished(data, recipe):
 
 
 def test_a_short_run_of_best(mnist):
-    assert accuracy(mnist, "best", epochs=3) >= 0.982
+    assert accuracy(mnist, "best", epochs=3) >= 0.987
+
+
+def test_narrow_networks_lose_nothing(mnist):
+    model = mnist_net.train(mnist, hidden=64)
+    assert (model.settings["members"], model.rejects) == (1, False)
+    assert mnist_net.evaluate(model, mnist).accuracy >= 0.979
+
+
+def test_the_weights_do_not_depend_on_the_number_of_cores(mnist, monkeypatch):
+    data, models = mnist.with_train_size(6000, 0), []
+    for cores in (1, 5):
+        monkeypatch.setattr("mnist_net.training.inputs.CORES", cores)
+        with threadpoolctl.threadpool_limits(cores):
+            models.append(mnist_net.train(data, epochs=2))
+    assert same_weights(*models)
+
+
+def test_a_notebook_gets_a_progress_bar(few, monkeypatch, capsys):
+    mnist_net.train(few, **SMALL)
+    assert capsys.readouterr().out == ""
+    monkeypatch.setitem(sys.modules, "ipykernel", object())
+    mnist_net.train(few, **SMALL)
+    assert "training: 100%" in capsys.readouterr().out
