@@ -8,6 +8,7 @@ from .data.splits import Splits
 from .errors import Interrupted, MnistNetError
 from .fitting.train import adapt, train
 from .model import TwoLayerNet
+from .outputs.answers import read
 from .outputs.model_file import load, save
 from .outputs.report import plot_curves
 from .training.gradcheck import gradient_errors
@@ -26,6 +27,7 @@ __all__ = [
     "load_data",
     "load_dataset",
     "plot_curves",
+    "read",
     "save",
     "train",
 ]

@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 import threadpoolctl
 
-from bench import accuracy, inference, loading, peers, reading, scaling
+from bench import accuracy, inference, loading, peers, race, reading, scaling
 
 SECTIONS = {
-    "race": peers.race,
+    "race": race.race,
     "epochs": peers.same_work,
     "estimator": peers.estimator,
     "loading": loading.loading,
@@ -21,6 +21,8 @@ SECTIONS = {
     "changes": accuracy.changes,
     "fashion": accuracy.fashion,
     "photos": reading.photos,
+    "reading-speed": reading.speed,
+    "longest": accuracy.longest,
 }
 USUAL = ("race", "epochs", "estimator", "loading", "inference")
 
@@ -28,7 +30,13 @@ USUAL = ("race", "epochs", "estimator", "loading", "inference")
 @click.command(help=f"{__doc__}\n\nWith no section named, it runs: {', '.join(USUAL)}.")
 @click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
 @click.option("--runs", default=5, show_default=True, help="Runs, and seeds, for each figure.")
-def main(sections: tuple[str, ...], runs: int) -> None:
+@click.option(
+    "--pictures",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path, resolve_path=True),
+    help="Also score this labelled folder, or CSV of pictures and texts. May be repeated.",
+)
+def main(sections: tuple[str, ...], runs: int, pictures: tuple[Path, ...]) -> None:
     libraries = (
         f"{each['internal_api']} {each['version']} ({each.get('architecture')} kernels)"
         for each in threadpoolctl.threadpool_info()
@@ -39,11 +47,14 @@ def main(sections: tuple[str, ...], runs: int) -> None:
     )
     print(f", NumPy on {next(libraries, 'an unknown BLAS')}")
     home = Path.cwd()
-    for name in sections or USUAL:
+    jobs = {name: SECTIONS[name] for name in sections or (() if pictures else USUAL)}
+    if pictures:
+        jobs["pictures"] = lambda runs: reading.labelled(runs, pictures)
+    for name, job in jobs.items():
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
             print(f"\n## {name}\n", flush=True)
-            SECTIONS[name](runs)
+            job(runs)
             os.chdir(home)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from .measure import accuracy, print_table, process, seconds, train
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
+LONGEST = {"preset": "best", "hidden": 6400, "members": 4, "epochs": 120, "distortion": 1.6}
 WITH_SETTINGS = """
 import ast, json, sys
 settings = ast.literal_eval(sys.argv[1])
@@ -24,14 +25,13 @@ def techniques(runs: int) -> None:
         {
             "`standard`": {},
             "no basis (`--no-basis`)": {"basis": 0},
-            "no warps (`--no-distort`)": {"distortion": 0},
-            "neither": {"basis": 0, "distortion": 0},
+            "no warps, nothing generated (`--no-distort`)": {"distortion": 0},
+            "nothing generated": {"forms": 0, "non_digits": 0},
+            "one member": {"members": 1},
+            "random first weights": {"init": "scaled"},
             "no focus": {"focus": 1},
-            "no whitening": {"whitening": 0},
             "constant rate": {"schedule": "constant"},
             "no momentum": {"momentum": 0},
-            "no weight decay": {"weight_decay": 0},
-            "no label smoothing": {"label_smoothing": 0},
             "`book`": {"preset": "book"},
         },
         runs,
@@ -40,9 +40,14 @@ def techniques(runs: int) -> None:
 
 def changes(runs: int) -> None:
     tried: list[tuple[str, Any]] = [("hidden", n) for n in (16, 64, 2048)]
-    tried += [("batch_size", 16), ("batch_size", 1024), ("epochs", 1), ("epochs", 100)]
+    tried += [("batch_size", 16), ("batch_size", 1024), ("epochs", 1), ("epochs", 40)]
     tried += [("activation", "relu"), ("images", 100), ("images", 2000)]
     _variants({f"{name.replace('_', ' ')} {value}": {name: value} for name, value in tried}, runs)
+
+
+def longest(runs: int) -> None:
+    """The most that five minutes buy."""
+    _variants({str(LONGEST): LONGEST}, runs)
 
 
 def fashion(runs: int) -> None:

@@ -14,12 +14,10 @@ from mnist_net.training.inputs import as_inputs
 
 from .measure import (
     Run,
-    accuracy,
     alternated,
     median_seconds,
     print_table,
     process,
-    seconds,
     spread,
     train,
 )
@@ -32,56 +30,32 @@ RECIPES = {
     "PyTorch": (256, 128, 3, 0.1),
     "scikit-learn": (256, 200, 20, 0.001),
 }
-PRESETS = ("fast", "standard", "best")
 SIZES = ((50, 100), (100, 32), (256, 128), (800, 128))  # hidden units, batch size
 WARM_EPOCHS = 3
-
-
-def race(runs: int) -> None:
-    """Whole processes, from the gzip files to a test accuracy."""
-    jobs = {name: partial(_peer, name, _flags(*recipe)) for name, recipe in RECIPES.items()}
-    jobs |= {name: partial(_ours, ["--preset", name]) for name in PRESETS}
-    results = alternated(jobs, runs)
-    fastest = min(seconds(results[name]) for name in RECIPES)
-    print_table(
-        ["", "Test accuracy", "Seconds", "Range", "Times T", "Of which epochs", "Peak MB"],
-        (
-            [
-                name,
-                accuracy(done),
-                f"{seconds(done):.2f}",
-                f"{min(r.seconds for r in done):.2f} to {max(r.seconds for r in done):.2f}",
-                f"{seconds(done) / fastest:.2f}",
-                f"{median(sum(_epoch_seconds(run)) for run in done):.2f}",
-                f"{max(run.megabytes for run in done):.0f}",
-            ]
-            for name, done in results.items()
-        ),
-    )
 
 
 def same_work(runs: int) -> None:
     """Seconds for a warm epoch of plain SGD on all 784 inputs."""
     times: dict[str, list[float]] = {name: [] for name in ("mnist-net", *SCRIPTS)}
     for hidden, batch_size in SIZES:
-        flags = _flags(hidden, batch_size, 1 + WARM_EPOCHS, 0.1)
-        jobs = {"mnist-net": partial(_ours, ["--preset", "book", *flags])}
-        jobs |= {name: partial(_peer, name, ["--plain", *flags]) for name in SCRIPTS}
+        flags = sizes(hidden, batch_size, 1 + WARM_EPOCHS, 0.1)
+        jobs = {"mnist-net": partial(ours, ["--preset", "book", *flags])}
+        jobs |= {name: partial(peer, name, ["--plain", *flags]) for name in SCRIPTS}
         for name, done in alternated(jobs, runs).items():
-            times[name].append(median(s for run in done for s in _epoch_seconds(run)[1:]))
+            times[name].append(median(s for run in done for s in epoch_seconds(run)[1:]))
 
     square = np.ones((2048, 2048), np.float32)
     flops = 2 * 2048**3 / median_seconds({"product": lambda: square @ square}, 15)["product"]
     limit = [60_000 * hidden * (4 * 784 + 6 * 10) / flops for hidden, _ in SIZES]
     times[f"Matrix-product limit ({flops / 1e9:.0f} GFLOP/s)"] = limit
-    ours = geometric_mean(times["mnist-net"])
+    own = geometric_mean(times["mnist-net"])
     print_table(
         ["Hidden, batch", *(f"{h}, {b}" for h, b in SIZES), "Geometric mean", "Over mnist-net"],
         (
             [
                 name,
                 *(f"{t:.3f}" for t in [*row, geometric_mean(row)]),
-                f"{geometric_mean(row) / ours:.2f}",
+                f"{geometric_mean(row) / own:.2f}",
             ]
             for name, row in times.items()
         ),
@@ -133,18 +107,21 @@ def estimator(runs: int) -> None:
     )
 
 
-def _flags(hidden: int, batch_size: int, epochs: int, rate: float) -> list[object]:
+def sizes(hidden: int, batch_size: int, epochs: int, rate: float) -> list[object]:
     return ["--hidden", hidden, "--batch-size", batch_size, "--epochs", epochs, "--lr", rate]
 
 
-def _peer(name: str, flags: list[object], seed: int) -> Run:
-    python, script = ROOT / ".venv-peers/bin/python", ROOT / "scripts/peers" / SCRIPTS[name]
+def peer(name: str, flags: list[object], seed: int) -> Run:
+    python, script = (
+        ROOT / ".venv-peers/bin/python",
+        ROOT / "scripts/peers" / (SCRIPTS | {"CNN": "with_cnn.py"})[name],
+    )
     return process(python, script, PACKAGED_MNIST, *flags, "--seed", seed)
 
 
-def _ours(flags: list[object], seed: int) -> Run:
+def ours(flags: list[object], seed: int) -> Run:
     return train(*flags, "--seed", seed)
 
 
-def _epoch_seconds(run: Run) -> list[float]:
+def epoch_seconds(run: Run) -> list[float]:
     return [epoch["seconds"] for epoch in run.result["history"]]

@@ -55,7 +55,7 @@ class Collage:
     def halves(self, count: int) -> Floats:
         """The left or the top part of a digit."""
         kept = np.arange(SIDE) < self.rng.integers(13, 16, (count, 1))
-        lefts, tops = self._some(count // 2, (0, 2, 3)), self._some(count // 2, (0,))
+        lefts, tops = self._some(count // 2, (0, 2, 3, 5)), self._some(count // 2, (0,))
         parts = [lefts * kept[: len(lefts), None, :], tops * kept[: len(tops), :, None]]
         return framed(np.concatenate(parts))
 
