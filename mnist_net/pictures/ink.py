@@ -1,5 +1,6 @@
 """From grey pixels to ink: the paper's shade, its shadows and its grain are taken away."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -41,8 +42,11 @@ class Ink(NamedTuple):
     grain: int  # a depth up to this may be noise
 
 
-def find_ink(grey: Plane) -> Ink:
-    """Dark or light, whichever the writing is. A small picture comes back enlarged."""
+def find_ink(grey: Plane, fine: bool = False) -> Ink:
+    """Dark or light, whichever the writing is. A small picture comes back enlarged.
+
+    With `fine`, only thin strokes are ink, however much sharper or larger other things are.
+    """
     if max(grey.shape) < LEAST_SIDE:
         factor = -(-LEAST_SIDE // max(grey.shape))
         grey = cv2.resize(grey, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC)
@@ -51,11 +55,11 @@ def find_ink(grey: Plane) -> Ink:
     if close_up:
         light, reach = _is_light_on_dark(grey), max(grey.shape) // 5
     else:
-        light, reach = _survey(grey)
+        light, reach = _survey(grey, REACHES[:1] if fine else REACHES)
         if (shrink := reach // AMPLE_REACH) > 1:
             grey, reach = scaled(grey, 1 / shrink), reach // shrink
     grey = cv2.bitwise_not(grey) if light else grey
-    paper = _paper(grey, reach, close_up)
+    paper = _paper(grey, reach)
     # Shadow dims paper and ink alike, so depth is a ratio. Near black, it would be all noise.
     depth = cv2.divide(paper - grey, np.maximum(paper, paper.max() // 2 + 1), scale=255)
 
@@ -83,9 +87,9 @@ def _without_table(depth: Plane, grey: Plane, paper: Plane) -> Plane:
     return cv2.subtract(depth, dilated(table, 3, 3) * np.uint8(texture))
 
 
-def _paper(grey: Plane, reach: int, close_up: bool) -> Plane:
+def _paper(grey: Plane, reach: int) -> Plane:
     """The picture with its strokes filled in. In a wide view, a dark band at the edge is kept."""
-    if close_up:
+    if min(grey.shape) <= CLOSE_UP:
         return closed(grey, reach, reach)
     wider = padded(grey, reach, cv2.BORDER_REPLICATE)
     return closed(wider, reach, reach)[reach:-reach, reach:-reach]
@@ -94,11 +98,12 @@ def _paper(grey: Plane, reach: int, close_up: bool) -> Plane:
 def _is_light_on_dark(grey: Plane) -> bool:
     """Paper is the commonest shade around any spot, and ink lies to one side of it."""
     low, middle, high = quantiles(grey, (0.005, 0.5, 0.995))
-    if max(high - middle, middle - low) > max(PLAIN * (high - low), CLEAR_CONTRAST):
-        return high - middle > middle - low
+    board = middle < BOARD_SHADE
+    if (high - middle if board else middle - low) > max(PLAIN * (high - low), CLEAR_CONTRAST):
+        return board
     around = _around(grey)
     light, dark = (_energy(cv2.subtract(*pair)) for pair in ((grey, around), (around, grey)))
-    return light > DARK_ODDS * dark + LEAST_CONTRAST**3 * grey.size / 10
+    return bool(light > DARK_ODDS ** (2 - board) * dark + LEAST_CONTRAST**3 * grey.size / 10)
 
 
 def _energy(plane: Plane) -> float:
@@ -111,15 +116,15 @@ def _around(grey: Plane) -> Plane:
     return resized(cv2.medianBlur(resized(grey, 20, 20), 11), *grey.shape)
 
 
-def _survey(grey: Plane) -> tuple[bool, int]:
+def _survey(grey: Plane, shares: Sequence[float]) -> tuple[bool, int]:
     """Whether the ink is light, and the least reach that spans its strokes but not a shadow."""
     small = scaled(grey, 1 / -(-max(grey.shape) // SURVEY_SIDE))
     around = _around(small)
     side = min(max(small.shape), 3 * min(small.shape))
-    reaches = [max(2, round(share * side)) for share in REACHES]
+    reaches = [max(2, round(share * side)) for share in shares]
 
     def detail(grey: Plane, around: Plane, reach: int) -> float:
-        paper = _paper(grey, reach, False)
+        paper = _paper(grey, reach)
         # A corner of a sheet also stands out, but beside it the paper's own shade jumps.
         depth = cv2.subtract(np.minimum(eroded(paper, 3, 3), around), grey)
         return _energy(dilated(depth, 1, 1) - eroded(depth, 1, 1))

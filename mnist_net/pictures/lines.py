@@ -10,7 +10,8 @@ from .marks import LEAST_DIGIT, Mark, usual_height
 
 # Lengths are in digit heights.
 TALL = 0.55  # a mark that can carry a line
-SMALLEST = 0.15  # writing below this share of the page's usual height is taken for dirt
+GIANT = 2.5  # a mark this tall is in no line with the others
+SMALLEST = 0.2  # a lone mark this short is dirt
 NEIGHBOUR = 2.5  # the farthest that the next digit may be, centre to centre
 MOST_SLOPE = 0.85  # 40 degrees
 REACH = 6  # digits this far apart still tell the slope
@@ -23,7 +24,7 @@ def slope_of(marks: Sequence[Mark]) -> float:
     """The writing's angle, clockwise in radians, or 0 if it is nearly level."""
     height = usual_height(marks)
     points = np.array([complex(m.x, m.y) for m in marks if TALL < m.height / height < 1 / TALL])
-    if len(points) < 3:  # two digits may simply sit at different heights
+    if len(points) < 2:
         return 0.0
     steps = points - points[:: 1 + len(points) // 200, None]  # complex: abs is a distance
     lengths = np.where(np.abs(steps.imag) < MOST_SLOPE * steps.real, np.abs(steps), np.inf)
@@ -62,11 +63,12 @@ def lines_of(marks: Sequence[Mark]) -> list[list[Mark]]:
     """Top to bottom, and each from left to right. Specks far from any writing are left out."""
     lines: list[list[Mark]] = []
     height = usual_height(marks)
-    least = max(SMALLEST * height, LEAST_DIGIT)
-    while height >= least:  # again for smaller writing
+    least = SMALLEST * height
+    while height >= LEAST_DIGIT:  # again for smaller writing
         tall = [mark for mark in marks if mark.height >= TALL * height]
         rest = [mark for mark in marks if mark.height < TALL * height]
-        found = _chained(tall)
+        found = _chained([mark for mark in tall if mark.height < GIANT * height])
+        found += _chained([mark for mark in tall if mark.height >= GIANT * height])
         line_of = {mark: line for line in found for mark in line}
         boxes = np.array([(mark.left, mark.right, mark.top, mark.bottom) for mark in tall]).T
         marks = []
@@ -75,7 +77,7 @@ def lines_of(marks: Sequence[Mark]) -> list[list[Mark]]:
             down = np.maximum(boxes[2] - mark.y, mark.y - boxes[3]).clip(0) / height
             distance = np.hypot(across / NEIGHBOUR, down / MARGIN)
             (line_of[tall[distance.argmin()]] if distance.min() < 1 else marks).append(mark)
-        lines += found
+        lines += [line for line in found if len(line) > 1 or line[0].height > least]
         height = usual_height(marks)
     lines.sort(key=lambda line: sum(mark.y for mark in line) / len(line))
     return [sorted(line, key=lambda mark: mark.x) for line in lines]

@@ -2,25 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from ..errors import DataError
 from .filters import Plane, above, dilated, quantile
-from .rules import DARKER
+from .rules import DARKER, MOSTLY, PEN
 
 MAX_MARKS = 4000
 LEAST_DIGIT = 7  # pixels
 INKED = 100  # of 255, once a stroke's middle is at full strength
-PEN = 0.85  # the pen's depth is this quantile of all the ink
 FAINT = 0.4  # a mark below this share of the pen's depth may be a smudge, or show through
 PALE = 0.6  # below this, one that lies on an erased line is a scrap of it
 OFF_SHEET = 0.5  # a ground below this share of the writing's own may be a table
-SOLID = 0.6  # a speck fills this much of its box
+FULL, CONVEX = 0.6, 0.93  # a blot fills this much of its box, and of its convex hull
 OBLONG, FLAT, STRAIGHT = 1.5, 3, 5  # least lengths over thickness
 LIKE_PRINT = 2  # a mark that is this much darker than the lines is no part of them
-MOSTLY = 0.6
 DISCOUNT = 0.1  # of a mark's weight, for each reason to doubt it
 
 
@@ -40,15 +39,22 @@ class Mark:
         self.x, self.y = self.left + self.width / 2, self.top + self.height / 2
         self.place = np.s_[self.top : self.bottom, self.left : self.right]
         self.size, self.area = max(self.ink.shape), cv2.countNonZero(self.ink)
-        self.solid = self.area > SOLID * self.ink.size and 2 * min(self.ink.shape) > self.size
         self.flat = self.width > FLAT * self.height
 
-    @property
+    @cached_property
+    def solid(self) -> bool:
+        """Whether it is a blot: unlike even the boldest digit, it has no hole or hollow."""
+        if self.area < FULL * self.ink.size or 2 * min(self.ink.shape) <= self.size:
+            return False
+        return self.area > CONVEX * cv2.contourArea(cv2.convexHull(cv2.findNonZero(self.ink)))
+
+    @cached_property
     def weight(self) -> float:
-        """How much it counts towards what the writing is like. Sticks and specks count little."""
+        """How much it counts towards what the writing is like. Specks count little, and one
+        large thing less than many digits."""
         speck = self.solid or self.size < LEAST_DIGIT
-        doubts = self.clipped / 2 + self.stray + self.flat + 2 * speck
-        return float(self.area * min(1, 2 * self.width / self.height) * DISCOUNT**doubts)
+        doubts = self.clipped / 4 + self.stray + self.flat + 2 * speck
+        return float((self.area * min(1, 2 * self.width / self.height)) ** 0.5 * DISCOUNT**doubts)
 
     def gap(self, other: "Mark") -> float:
         """Between the two boxes; negative if they overlap."""
@@ -72,6 +78,11 @@ def joined(marks: Sequence[Mark]) -> Mark:
         place = ink[mark.top - top : mark.bottom - top, mark.left - left : mark.right - left]
         np.maximum(place, mark.ink, out=place)
     return max(marks, key=lambda mark: mark.area).with_ink(ink, left, top)
+
+
+def is_straight(mark: Mark) -> bool:
+    thickness, length = sorted(cv2.minAreaRect(cv2.findNonZero(mark.ink))[1])
+    return length > STRAIGHT * thickness
 
 
 def usual_height(marks: Sequence[Mark]) -> float:

@@ -7,13 +7,14 @@ import numpy as np
 
 from .filters import Plane, above, pen_width, quantile
 from .ink import CLOSE_UP, Ink
-from .marks import LEAST_DIGIT, PEN, Mark, find_marks, joined, usual_height
-from .rules import LONG, SIDE, WALL, box_lines, erased, straight_lines
+from .marks import LEAST_DIGIT, Mark, find_marks, is_straight, joined, usual_height
+from .rules import LONG, PEN, SIDE, WALL, box_lines, erased, straight_lines
 
 NEAR = 0.3  # marks closer than this share of a digit's height may be parts of it
 MOST_PIECES = 60  # of one character
 SPANS, CROSSES = 0.8, 0.94  # a line runs along this share of its frame, or of the whole picture
 TIGHT = 0.88  # writing that fills this share of the picture's height was cropped to fit
+SNUG, WIDE = 0.7, 1.3  # or this share, if the picture is this many times as wide as tall
 STUBBY = 6  # pen widths; a digit is longer
 ROOM = 2.2  # digit heights; a picture smaller than this has no room for a whole box
 BOX_FILL = 0.9  # a box's outline encloses this share of the rectangle around it
@@ -33,11 +34,21 @@ def proposals(ink: Ink) -> Iterator[list[Mark]]:
     def without(across: Plane, down: Plane) -> list[Mark]:
         if not cv2.countNonZero(lines := np.maximum(across, down)):
             return plain
-        left = np.maximum(erased(depth, grain, across, down), depth - _apart_from(depth, free))
+        left = erased(depth, grain, across, down)
+        for mark in free:  # spared, unless it could be a piece of a broken line
+            if not (mark.stray or mark.flat):
+                np.copyto(left[mark.place], depth[mark.place], where=mark.ink > 0)
         return _off_the_rim(find_marks(left, paper, grain, lines), height, width)
 
     if frames and max(height, width) <= CLOSE_UP and frames.isdisjoint(plain):
         yield plain  # a cell whose edges touch nothing
+        return
+    if (
+        any(m.height > SNUG * height and not is_straight(m) for m in plain)
+        and width > WIDE * height
+        and not any(m.width > SPANS * width or _is_frame(m) for m in frames)
+    ):
+        yield plain  # a tightly cropped number, whose strokes span the picture as lines would
         return
     if frames:  # the writing is measured without the lines that span the largest
         frame = max(frames, key=lambda mark: mark.size)
@@ -46,10 +57,12 @@ def proposals(ink: Ink) -> Iterator[list[Mark]]:
             SPANS * frame.width,
         )
         spans = (CROSSES * height, CROSSES * width) if frame.clipped else spans
-        across, down = straight_lines(_apart_from(depth, free), grain, *spans)
+        across, down = straight_lines(depth, grain, *spans)
         marks = without(across, down)
         if _is_cropped_digit(frame, every, down):
-            yield from (plain, marks)
+            down[:, int(CELL_RIM * width) : -int(CELL_RIM * width) - 1] = 0
+            yield without(across, down) if down.max() > grain and len(marks) else plain
+            yield marks
             return
     digit = usual_height(
         [mark for mark in marks if len(marks) == 1 or not _is_frame(mark)] or marks
@@ -69,7 +82,7 @@ def proposals(ink: Ink) -> Iterator[list[Mark]]:
     else:
         if max(height, width) > ROOM * digit and len(free) < len(every) and (frames or every[1:]):
             lengths = (min(long, CROSSES * side) for side in depth.shape)
-            across, down = straight_lines(_apart_from(depth, free), grain, *lengths)
+            across, down = straight_lines(depth, grain, *lengths)
             for mark in set(every).difference(free):
                 for lines, found in zip((across, down), box_lines(mark.ink, digit), strict=True):
                     shade = np.uint8(quantile(depth[mark.place], PEN, found & above(mark.ink, 0)))
@@ -106,15 +119,6 @@ def only_specks(marks: Sequence[Mark], ink: Ink) -> bool:
     )
 
 
-def _apart_from(depth: Plane, marks: Sequence[Mark]) -> Plane:
-    """Without these marks, save any that could be a piece of a broken line."""
-    depth = depth.copy()
-    for mark in marks:
-        if not (mark.stray or mark.flat):
-            depth[mark.place] *= mark.ink == 0
-    return depth
-
-
 def _off_the_rim(marks: list[Mark], height: int, width: int) -> list[Mark]:
     """In a close-up, what runs along the rim is a cell's edge, unless the crop is that tight."""
     if max(height, width) > 2 * CLOSE_UP:
@@ -128,7 +132,9 @@ def _off_the_rim(marks: list[Mark], height: int, width: int) -> list[Mark]:
 
     tall = (mark for mark in marks if mark.clipped and mark.height > SPANS * height)
     cell = width < LONG * height and all(on_rim(mark, CELL_RIM) for mark in tall)
-    return [m for m in marks if not on_rim(m, CELL_RIM if cell and m.size > height / 4 else RIM)]
+    marks = [m for m in marks if m.size < height / 4 or not on_rim(m, CELL_RIM if cell else RIM)]
+    number = sum(mark.height > height / 2 for mark in marks) > 1  # a dot may then be its point
+    return [mark for mark in marks if (number and mark.solid) or not on_rim(mark, RIM)]
 
 
 def _is_cropped_digit(mark: Mark, every: Sequence[Mark], down: Plane) -> bool:

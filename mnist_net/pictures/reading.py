@@ -5,18 +5,21 @@ from itertools import groupby, pairwise, product, takewhile
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
+
 from .characters import SHORTEST, Character, Reader
 from .framing import as_it_is
-from .ink import Ink, find_ink
-from .lines import levelled, lines_of, slope_of
-from .marks import Mark, usual_height
+from .ink import CLOSE_UP, Ink, find_ink
+from .lines import GIANT, levelled, lines_of, slope_of
+from .marks import Mark, is_straight, joined, usual_height
 from .preparation import Pixels
-from .proposals import NEAR, only_specks, proposals, single_marks
-from .words import DOUBT, WHOLE, Word, read_line
+from .proposals import NEAR, WIDE, only_specks, proposals, single_marks
+from .words import DOUBT, FARTHEST_SIGN, WHOLE, Word, read_line
 
 NO_DIGIT = "No digit found. The picture should show handwriting, with clear contrast."
 FAIR, GOOD = 0.5, 0.8  # mean confidences
 WORDS, HOPELESS = 0.4, 0.002  # below these chances of being digits: letters, and not worth a guess
+MANY = 100  # characters
 MOST_PIECES = 12  # that a broken digit may be read as
 
 
@@ -55,7 +58,16 @@ def read_picture(grey: Pixels, reader: Reader, one: bool, numeric: bool) -> tupl
     if (image := as_it_is(grey, reader.preparation)) is not None:
         return Reading([Character(Mark(0, 0, grey), image, reader.judge(image[None])[0])]), 1
     ink = find_ink(grey)
-    reading = read_one(ink, reader) if one or not numeric else _read_text(ink, reader)
+    read = read_one if one or not numeric else _read_text
+    reading = read(ink, reader)
+    sticks = all(is_straight(each.mark) for each in reading.characters)
+    if max(grey.shape) > CLOSE_UP and (reading.quality < GOOD or sticks):
+        # A pen or a hand that lies on the sheet may have been taken for the writing.
+        finer = find_ink(grey, fine=True)
+        second = Reading([]) if np.array_equal(finer.depth, ink.depth) else read(finer, reader)
+        more = len(second.characters) > len(reading.characters) + 1
+        if second.quality > GOOD and (more or reading.quality < FAIR):
+            ink, reading = finer, second._replace(trust=DOUBT)
     if not (one or numeric) and reading.items:  # was there more than that one character?
         mark = reading.characters[0].mark
         others = (m for m in next(proposals(ink)) if m.gap(mark) > 0 and not (m.stray or m.clipped))
@@ -84,7 +96,9 @@ def _read_text(ink: Ink, reader: Reader) -> Reading:
     versions = takewhile(lambda marks: not only_specks(marks, ink), proposals(ink))
     text = _first_fair(_read_sloping(marks, reader) for marks in versions)
     marks = [each.mark for each in text.characters]
-    if len(text.items) < 2 or len(marks) > MOST_PIECES:
+    if len(marks) > MANY and sum(c.confidence > GOOD for c in text.characters) < len(marks) / 3:
+        return Reading([])  # prose, or dirt
+    if not marks or len(marks) > MOST_PIECES:
         return text
     # The pieces of one broken digit can look like smaller ones, in lines that all but touch.
     rows = [Reading(list(row)).characters for _, row in groupby(text.items, lambda i: i != "\n")][
@@ -93,9 +107,19 @@ def _read_text(ink: Ink, reader: Reader) -> Reading:
     pairs = (pair for upper, lower in pairwise(rows) for pair in product(upper, lower))
     crowded = any(a.mark.gap(b.mark) < NEAR * a.mark.height / 2 for a, b in pairs)
     text = text._replace(trust=DOUBT) if crowded else text
-    if text.quality * text.trust < GOOD:
+    worth, least = text.quality * text.trust, FAIR
+    if (
+        len(marks) == 2
+        and marks[0].gap(marks[1]) < 0
+        and joined(marks).width < WIDE * marks[0].height
+    ):
+        worth, least = (
+            0,
+            FAIR / 2,
+        )  # alone, a wide digit is likelier than two narrow ones that touch
+    if worth < GOOD and text.items[0] != "-" and (len(text.items) > 1 or text.trust < 1):
         one = read_one(ink, reader)
-        if one.quality > max(FAIR, text.quality * text.trust):
+        if one.quality > max(least, worth):
             whole = one.characters[0].mark
             if max(map(whole.gap, marks)) < 0 and (whole.width < whole.height or len(marks) < 3):
                 return one._replace(trust=DOUBT)
@@ -128,14 +152,25 @@ def _read_page(marks: list[Mark], reader: Reader) -> Reading:
         clipped = all(mark.clipped or mark.solid for mark in line)
         if line is main:
             guess = max(words, key=lambda word: word.belief, default=guess)
-        elif clipped and size < WHOLE:
-            continue
-        elif size < SHORTEST or all(mark.stray or mark.solid for mark in line):  # perhaps dirt
-            if not any(
-                n.quality > GOOD and (size > NEAR or len(n.characters) > 1) for n in numbers
-            ):
+        elif (
+            (clipped and size < WHOLE)
+            or not SHORTEST < size < GIANT
+            or all(m.stray or m.solid for m in line)
+        ):
+            # Dirt, unless it reads well; or a piece of a digit, if it all but touches one.
+            good = (n for n in numbers if n.quality > GOOD and (size > NEAR or n.characters[1:]))
+            if clipped or not any(good):
+                large = (m for m in line if m.size > SHORTEST * height and not m.stray)
+                if any(
+                    a.gap(b) < (FARTHEST_SIGN if a.flat else NEAR / 2) * height
+                    for a in large
+                    for b in main or ()
+                ):
+                    trust = DOUBT
                 continue
             line_trust *= DOUBT
+        if line is not main and len(line) == 1 and is_straight(line[0]):  # a scratch, or a 1?
+            line_trust = DOUBT
         trust = min(trust, line_trust, DOUBT if len(numbers) < len(words) or not words else 1)
         for index, number in enumerate(numbers):
             items += [" " if index else "\n", *number.items]

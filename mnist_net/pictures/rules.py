@@ -9,10 +9,13 @@ MOST_SLOPE = np.radians(24)
 MOST_SLOPES = 5  # perspective fans parallel lines out
 HOUGH_SIDE = 300
 BEND = 0.008  # a line may stray from straight by this share of its length
+LOOSE = 360  # pixels
 DARKER = 1.3  # a stroke on a line is told from it by being this much darker
 CLEARLY_DARKER = 1.6  # and with a pen this dark, no more need be done
 SWELL = 1.35  # otherwise, a stroke makes the line this much bulkier
 THIN = 0.15  # a box's line is no thicker, for its length
+MOSTLY = 0.55
+PEN = 0.85  # a pen's or a line's depth is this quantile of its pixels
 # Lengths are in digit heights.
 LONG = 1.8  # a straight line this long is no stroke
 SIDE, TICK, WALL = 0.9, 0.25, 1.1  # the least base of a box, tooth of a comb, and wall of a cell
@@ -53,15 +56,17 @@ def box_lines(ink: Plane, digit: float) -> tuple[Plane, Plane]:
         alike = first and last and len(met) > 1 and abs(first[0] - last[0]) < slack
         closed_off = alike and (width > LONG * digit or first[0] > WALL * digit)
         if closed_off:
-            found[0][place] |= base & (base.mean(axis=1) > 0.5)[:, None]
+            found[0][place] |= base & (base.mean(axis=1) > MOSTLY)[:, None]
         for each, (x, y, wide, tall, area) in met.items():
             spot = np.s_[y : y + tall, x : x + wide]
             upright = uprights[0][spot] == each
             ends = (upright & on_base[spot]).any(axis=1)
             divides = tall > WALL * digit and ends[:2].any() and ends[-2:].any()
-            divides = divides and area < THIN * tall**2
-            if divides or (closed_off and abs(tall - first[0]) < slack):
-                found[1][spot] |= upright & (upright.mean(axis=0) > 0.6)
+            if tall > LONG * digit:  # found by its length
+                continue
+            thin = area < THIN * tall**2  # if not, a digit touches it
+            if (divides and thin) or (closed_off and abs(tall - first[0]) < slack):
+                found[1][spot] |= upright & (thin | (upright.mean(axis=0) > MOSTLY))
     back = (cv2.warpAffine(each, turn, size, flags=cv2.WARP_INVERSE_MAP) for each in found)
     across, down = (dilated(each, 1, 1)[reach:-reach, reach:-reach] for each in back)
     return across, down
@@ -78,9 +83,9 @@ def erased(depth: Plane, grain: int, across: Plane, down: Plane) -> Plane:
     """Without the lines, but with the strokes that cross them."""
     lines = dilated(np.maximum(across, down), 1, 1)
     left = depth * (depth > cv2.convertScaleAbs(lines, alpha=DARKER, beta=grain) * (lines > 0))
-    kept, pen = left, quantile(left, 0.85, above(left, 2 * grain))
+    kept, pen = left, quantile(left, PEN, above(left, 2 * grain))
     for level, other, turn in ((across, down, np.asarray), (down, across, cv2.transpose)):
-        if CLEARLY_DARKER * quantile(level, 0.85, above(level, 0)) + grain > pen and level.any():
+        if CLEARLY_DARKER * quantile(level, PEN, above(level, 0)) + grain > pen and level.any():
             strokes = turn(_strokes_on(turn(level), turn(depth), turn(left)))
             kept = np.maximum(kept, strokes * (dilated(other, 2, 2) == 0))
     return np.asarray(np.minimum(depth, kept))
@@ -132,7 +137,10 @@ def _straight(depth: Plane, length: float, slopes: list[float], grain: int) -> P
         lines = np.maximum(lines, cv2.warpAffine(level, shear, strips.shape[::-1], flags=back))
     lines = np.minimum(lines, strips)
     lines = dilated(lines, 1, run.size // 4) * (lines > grain // 3)
-    return cv2.resize(lines, (width, height), interpolation=cv2.INTER_NEAREST)
+    lines = cv2.resize(lines, (width, height), interpolation=cv2.INTER_NEAREST)
+    if length > LOOSE:  # so much room to bend would cover squared paper; short runs narrow it
+        lines = np.minimum(lines, _straight(depth, LOOSE / 3, slopes, grain))
+    return lines
 
 
 def _thickness(lines: Plane) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from statistics import median_low
 
-from .characters import SHORTEST, Character, Reader
+from .characters import SHORTEST, STICK, Character, Reader
 from .filters import dilated, padded, pen_width
 from .marks import Mark, joined, usual_height
 from .proposals import NEAR, belongs
@@ -20,7 +20,7 @@ WHOLE = 0.7  # a shorter mark that is cut by the picture's edge is a piece of so
 NARROWEST = 0.5  # a 1 takes up this much room
 TALLEST_SIGN, LEAST_POINT, LEAST_STROKE = 0.65, 0.08, 0.22
 FARTHEST_SIGN, FARTHEST_POINT = 1.5, 0.5  # the second is for a dot beyond the line's ends
-TOP, MIDDLE, LOW, UNDER = 0.2, 0.55, 0.75, 1.3  # levels, down from the top of the digits
+TOP, HIGH, MIDDLE, LOW, UNDER = 0.2, 0.3, 0.55, 0.75, 1.3  # levels, down from the top of the digits
 ROUND = 0.58  # a point fills this much of the square around it, and a comma less
 DASH = 1.8  # least width over height
 
@@ -30,6 +30,9 @@ def read_line(marks: list[Mark], reader: Reader) -> tuple[list[Word], float]:
     height = usual_height(marks)
     marks = _stacked(marks, height)
     tall = [mark for mark in marks if mark.height > SHORTEST * height]
+    strays = [mark for mark in tall if mark.stray]
+    if len(strays) == 1 < len(tall) and strays[0].width < STICK * height:  # more line than 1
+        return read_line([mark for mark in marks if mark not in strays], reader)[0], DOUBT
     seen = {mark: sign for mark in marks if (sign := _sign(mark, tall, height))}
     signs = {mark: sign for mark, (sign, _) in seen.items() if sign}
     characters: list[Character] = []
@@ -49,7 +52,9 @@ def read_line(marks: list[Mark], reader: Reader) -> tuple[list[Word], float]:
     first, last = characters[0].mark, characters[-1].mark
     row: list[tuple[Mark, Character | str]] = [(each.mark, each) for each in characters]
     row += [
-        (m, sign) for m, sign in signs.items() if m.x < last.x and (m.x > first.x or seen[m][1])
+        (m, sign)
+        for m, sign in signs.items()
+        if m.x < last.x and (m.x > first.x or seen[m][1] or sign == "-")
     ]
     row.sort(key=lambda each: each[0].x)
     halves = [(mark.x / height, max(mark.width / height, NARROWEST) / 2) for mark, _ in row]
@@ -66,7 +71,10 @@ def read_line(marks: list[Mark], reader: Reader) -> tuple[list[Word], float]:
         not all(clear for _, clear in seen.values())
         or any(each.mark.stray for each in characters)
         or len(row) < len(characters) + len(signs)
-        or any(mark.size > NEAR * height and not (mark.stray or mark.clipped) for mark in unread)
+        or any(
+            mark.size > NEAR * height and not (mark.stray or mark.clipped > mark.flat)
+            for mark in unread
+        )
         or any(abs(gap - space) < UNCLEAR for gap in gaps)
         or any(_is_odd("".join(i if isinstance(i, str) else "0" for i in word)) for word in words)
     )
@@ -115,7 +123,8 @@ def _sign(mark: Mark, tall: Sequence[Mark], height: float) -> tuple[str, bool] |
     if mark.size < pen / 2 or mark.gap(beside[0]) > far * height or not TOP < level < UNDER:
         return None
     over = [digit for digit in beside if digit.left - pen < mark.x < digit.right + pen]
-    if level < LOW and any(digit.left < mark.x < digit.right for digit in over):
+    within = any(digit.left < mark.x < digit.right for digit in over)
+    if level < LOW and within:
         return None
     if (
         mark.stray
@@ -126,7 +135,7 @@ def _sign(mark: Mark, tall: Sequence[Mark], height: float) -> tuple[str, bool] |
 
     sign, clear = _by_shape(mark, height, pen, level, (mark.top - top) / span)
     clear = clear and not mark.clipped and mark.size > pen
-    return None if sign is None else (sign if clear or not over else "", clear)
+    return None if sign is None else (sign if clear or not over else "", clear and not within)
 
 
 def _by_shape(
@@ -134,7 +143,9 @@ def _by_shape(
 ) -> tuple[str | None, bool]:
     small = mark.size < NEAR * height
     if mark.width > max(DASH * mark.height, LEAST_STROKE * height):
-        return (None if mark.height > NEAR * height else "-" if level < LOW else ""), level < LOW
+        return (
+            None if mark.height > NEAR * height or level < HIGH else "-" if level < LOW else ""
+        ), level < LOW
     if top < MIDDLE:  # a raised point, or a piece of a digit
         return "" if small else None, False
     if mark.area > ROUND * mark.size**2:
