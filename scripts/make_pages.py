@@ -80,7 +80,7 @@ def page(
     thickness = 1 + height // 30
     for row, line in enumerate(lines):
         base = int((MARGIN + LINE_PITCH * (row + 0.7)) * height)
-        _write(pen, line, base, height, kind, hand, rng)
+        write_line(pen, line, base, height, kind, hand, rng)
         if kind in ("boxes", "comb"):
             _print_boxes(printed, len(line) + 2, base, height, kind, thickness)
     if kind in ("ruled", "squared"):
@@ -97,7 +97,7 @@ def page(
     )
 
 
-def _write(
+def write_line(
     pen: Plane, line: str, base: int, height: int, kind: str, hand: Hand, rng: np.random.Generator
 ) -> None:
     x, nib = MARGIN * height, max(2, height // 10)

@@ -15,6 +15,7 @@ MOST_PIECES = 60  # of one character
 SPANS, CROSSES = 0.8, 0.94  # a line runs along this share of its frame, or of the whole picture
 TIGHT = 0.88  # writing that fills this share of the picture's height was cropped to fit
 SNUG, WIDE = 0.7, 1.3  # or this share, if the picture is this many times as wide as tall
+SAME_SIZE, SAME_PEN = 1.25, 1.6  # ratios
 STUBBY = 6  # pen widths; a digit is longer
 ROOM = 2.2  # digit heights; a picture smaller than this has no room for a whole box
 BOX_FILL = 0.9  # a box's outline encloses this share of the rectangle around it
@@ -24,73 +25,72 @@ RIM, CELL_RIM = 0.05, 0.16  # shares of the shorter side, where scraps and a cel
 
 def proposals(ink: Ink) -> Iterator[list[Mark]]:
     """The marks without what is printed. If that is unclear, a less likely version follows."""
-    depth, paper, grain = ink
-    height, width = depth.shape
-    every = find_marks(depth, paper, grain)
+    height, width = ink.depth.shape
+    every = find_marks(*ink)
     marks = plain = _off_the_rim(every, height, width)
     frames = {mark for mark in every if _may_be_printed(mark, height, width)}
     free = [mark for mark in every if mark not in frames]
-
-    def without(across: Plane, down: Plane) -> list[Mark]:
-        if not cv2.countNonZero(lines := np.maximum(across, down)):
-            return plain
-        left = erased(depth, grain, across, down)
-        for mark in free:  # spared, unless it could be a piece of a broken line
-            if not (mark.stray or mark.flat):
-                np.copyto(left[mark.place], depth[mark.place], where=mark.ink > 0)
-        return _off_the_rim(find_marks(left, paper, grain, lines), height, width)
-
-    if frames and max(height, width) <= CLOSE_UP and frames.isdisjoint(plain):
-        yield plain  # a cell whose edges touch nothing
+    edges_only = frames and frames.isdisjoint(plain) and max(height, width) <= CLOSE_UP
+    if edges_only or _is_cropped_number(plain, frames, height, width):
+        yield plain
         return
-    if (
-        any(m.height > SNUG * height and not is_straight(m) for m in plain)
-        and width > WIDE * height
-        and not any(m.width > SPANS * width or _is_frame(m) for m in frames)
-    ):
-        yield plain  # a tightly cropped number, whose strokes span the picture as lines would
-        return
+
     if frames:  # the writing is measured without the lines that span the largest
         frame = max(frames, key=lambda mark: mark.size)
+        tall = frame.width if frame.width > 2 * frame.height else frame.height  # or 1s would go
         spans = (
-            SPANS * (frame.width if frame.width > 2 * frame.height else frame.height),
-            SPANS * frame.width,
+            (CROSSES * height, CROSSES * width)
+            if frame.clipped
+            else (SPANS * tall, SPANS * frame.width)
         )
-        spans = (CROSSES * height, CROSSES * width) if frame.clipped else spans
-        across, down = straight_lines(depth, grain, *spans)
-        marks = without(across, down)
-        if _is_cropped_digit(frame, every, down):
+        across, down = straight_lines(ink.depth, ink.grain, *spans)
+        marks = _without(across, down, ink, free)
+        if _is_cropped_digit(frame, every, down):  # only lines along the rim are printed
             down[:, int(CELL_RIM * width) : -int(CELL_RIM * width) - 1] = 0
-            yield without(across, down) if down.max() > grain and len(marks) else plain
+            walled = marks and np.mean(down > ink.grain, axis=0).max() > SPANS
+            yield _without(across, down, ink, free) if walled else plain
             yield marks
             return
-    digit = usual_height(
-        [mark for mark in marks if len(marks) == 1 or not _is_frame(mark)] or marks
-    )
-    # The dashes of a broken stroke are no measure of how long a stroke can be.
-    pen = pen_width(max(marks, key=lambda mark: mark.weight).ink) if marks[1:] else 0
-    long = LONG * max(digit, STUBBY * pen)
-    free = [
-        m for m in free if m.size < long and (m.width < SIDE * digit or m.height < WALL * digit)
-    ]
 
+    digit = usual_height([m for m in marks if marks[1:] and not _is_frame(m)] or marks)
     if not digit:  # there is nothing but lines, unless it is a dash
         yield [m for m in plain if len(every) == 1 and not (m.clipped or _is_frame(m))]
     elif frames and digit > TIGHT * height:  # strokes may span the picture
-        yield without(across, 0 * down) if width > LONG * digit else plain
+        yield _without(across, 0 * down, ink, free) if width > LONG * digit else plain
         yield marks
     else:
-        if max(height, width) > ROOM * digit and len(free) < len(every) and (frames or every[1:]):
-            lengths = (min(long, CROSSES * side) for side in depth.shape)
-            across, down = straight_lines(depth, grain, *lengths)
-            for mark in set(every).difference(free):
-                for lines, found in zip((across, down), box_lines(mark.ink, digit), strict=True):
-                    shade = np.uint8(quantile(depth[mark.place], PEN, found & above(mark.ink, 0)))
-                    lines[mark.place] = np.maximum(lines[mark.place], found * shade)
-            marks = without(across, down)
+        if max(height, width) > ROOM * digit and (frames or every[1:]):
+            # The dashes of a broken stroke are no measure of how long a stroke can be.
+            pen = pen_width(max(marks, key=lambda mark: mark.weight).ink)
+            long = LONG * max(digit, STUBBY * pen)
+            free = [m for m in free if m.size < long]
+            free = [m for m in free if m.width < SIDE * digit or m.height < WALL * digit]
+            if large := set(every).difference(free):
+                marks = _without(*_printed_lines(ink, large, digit, long), ink, free)
         yield marks
         if marks is not plain:
             yield plain
+
+
+def _printed_lines(ink: Ink, marks: set[Mark], digit: float, long: float) -> tuple[Plane, Plane]:
+    """The depth of level and of upright lines: all that are `long`, and the boxes among `marks`."""
+    lengths = (min(long, CROSSES * side) for side in ink.depth.shape)
+    both = straight_lines(ink.depth, ink.grain, *lengths)
+    for mark in marks:
+        for lines, found in zip(both, box_lines(mark.ink, digit), strict=True):
+            shade = np.uint8(quantile(ink.depth[mark.place], PEN, found & above(mark.ink, 0)))
+            lines[mark.place] = np.maximum(lines[mark.place], found * shade)
+    return both
+
+
+def _without(across: Plane, down: Plane, ink: Ink, free: Sequence[Mark]) -> list[Mark]:
+    """The marks once these lines are erased. `free` marks touch none, and are spared."""
+    left = erased(ink.depth, ink.grain, across, down)
+    for mark in free:
+        if not (mark.stray or mark.flat):  # those may be pieces of a broken line
+            np.copyto(left[mark.place], ink.depth[mark.place], where=mark.ink > 0)
+    marks = find_marks(left, ink.paper, ink.grain, np.maximum(across, down))
+    return _off_the_rim(marks, *left.shape)
 
 
 def single_marks(ink: Ink) -> Iterator[Mark]:
@@ -130,11 +130,27 @@ def _off_the_rim(marks: list[Mark], height: int, width: int) -> list[Mark]:
         top, bottom, left, right = (max(0, edge) for edge in edges)
         return mark.clipped and not mark.ink[top:bottom, left:right].any()
 
-    tall = (mark for mark in marks if mark.clipped and mark.height > SPANS * height)
-    cell = width < LONG * height and all(on_rim(mark, CELL_RIM) for mark in tall)
-    marks = [m for m in marks if m.size < height / 4 or not on_rim(m, CELL_RIM if cell else RIM)]
-    number = sum(mark.height > height / 2 for mark in marks) > 1  # a dot may then be its point
-    return [mark for mark in marks if (number and mark.solid) or not on_rim(mark, RIM)]
+    tall = [m for m in marks if m.clipped and m.height > SNUG * height and not on_rim(m, CELL_RIM)]
+    cell = width < LONG * height and all(mark.height < SPANS * height for mark in tall)
+    number = sum(mark.height > height / 2 for mark in marks) > 1
+
+    def is_written(mark: Mark) -> bool:
+        if not on_rim(mark, CELL_RIM if cell and mark.size > height / 4 else RIM):
+            return True
+        # A crop that ends at the ink has a number's point on its rim, or a 1 in the same pen.
+        like = (m for m in tall if 1 / SAME_SIZE < m.height / mark.height < SAME_SIZE)
+        one = any(1 / SAME_PEN < pen_width(mark.ink) / pen_width(m.ink) < SAME_PEN for m in like)
+        return number and (mark.solid or (one and mark.height > 2 * mark.width))
+
+    return list(filter(is_written, marks))
+
+
+def _is_cropped_number(marks: Sequence[Mark], frames: set[Mark], height: int, width: int) -> bool:
+    """Its strokes span the picture as lines would."""
+    snug = width > WIDE * height and any(
+        m.height > SNUG * height and not is_straight(m) for m in marks
+    )
+    return snug and not any(mark.width > SPANS * width or _is_frame(mark) for mark in frames)
 
 
 def _is_cropped_digit(mark: Mark, every: Sequence[Mark], down: Plane) -> bool:

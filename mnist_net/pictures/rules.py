@@ -8,13 +8,15 @@ from .filters import Plane, above, closed, dilated, eroded, padded, quantile, sc
 MOST_SLOPE = np.radians(24)
 MOST_SLOPES = 5  # perspective fans parallel lines out
 HOUGH_SIDE = 300
+MOST_STEP, LEAST_STEPS = 4, 24  # a line is followed in steps of a few pixels
 BEND = 0.008  # a line may stray from straight by this share of its length
 LOOSE = 360  # pixels
 DARKER = 1.3  # a stroke on a line is told from it by being this much darker
 CLEARLY_DARKER = 1.6  # and with a pen this dark, no more need be done
+ALONG, ACROSS = 60, 6  # the window over which a line's usual bulk is taken, in half thicknesses
 SWELL = 1.35  # otherwise, a stroke makes the line this much bulkier
 THIN = 0.15  # a box's line is no thicker, for its length
-MOSTLY = 0.55
+MOSTLY = 0.6
 PEN = 0.85  # a pen's or a line's depth is this quantile of its pixels
 # Lengths are in digit heights.
 LONG = 1.8  # a straight line this long is no stroke
@@ -100,7 +102,8 @@ def _strokes_on(lines: Plane, depth: Plane, left: Plane) -> Plane:
     middle: Plane = above(depth, lines // 2) & above(lines, 0)
     bulk = cv2.blur(depth, (1, 2 * reach + 1))
     total, count = (
-        cv2.boxFilter(each, cv2.CV_32F, (60 * reach, 6 * reach)) for each in (bulk * middle, middle)
+        cv2.boxFilter(each, cv2.CV_32F, (ALONG * reach, ACROSS * reach))
+        for each in (bulk * middle, middle)
     )
     swells = above(bulk * count, SWELL * total) & middle
     return np.asarray(np.maximum(crossing, depth * dilated(swells, reach, 0)))
@@ -110,7 +113,7 @@ def _slopes(depth: Plane, grain: int, length: float) -> list[float]:
     """Of the longest nearly level lines, by the Hough transform."""
     factor = 1 / -(-max(depth.shape) // HOUGH_SIDE)
     mask = above(scaled(above(depth, grain * 2 // 3) * np.uint8(255), factor), 0)
-    level, votes = np.pi / 2, max(2, int(length * factor * 0.6))
+    level, votes = np.pi / 2, max(2, int(length * factor * MOSTLY))
     found = cv2.HoughLines(
         mask, 1, np.pi / 180, votes, min_theta=level - MOST_SLOPE, max_theta=level + MOST_SLOPE
     )
@@ -121,7 +124,9 @@ def _slopes(depth: Plane, grain: int, length: float) -> list[float]:
 def _straight(depth: Plane, length: float, slopes: list[float], grain: int) -> Plane:
     """An opening by a line: each slope is sheared level, where only long runs of ink survive."""
     height, width = depth.shape
-    step = min(4, 1 + int(length) // 24)  # averaging along the line evens out a faint one
+    step = min(
+        MOST_STEP, 1 + int(length) // LEAST_STEPS
+    )  # averaging along the line evens out a faint one
     strips = cv2.resize(depth, (-(-width // step), height), interpolation=cv2.INTER_AREA)
     strips = closed(dilated(strips, 1 + int(BEND * length), 0), 0, int(BEND * length))
     run = np.ones((1, int(length / step) | 1), np.uint8)

@@ -27,7 +27,7 @@ with needs_extra("pictures"):
     from .framing import as_it_is, framed
     from .ink import find_ink
     from .proposals import single_marks
-    from .reading import NO_DIGIT, read_one
+    from .reading import NO_DIGIT, read_picture
 
 log = logging.getLogger(__name__)
 
@@ -83,13 +83,13 @@ def prepare_set(
 
 def prepare(grey: Pixels, preparation: Preparation, judge: Judge | None = None) -> Pixels:
     """The image of a picture's one character. With no judge, it is the first one proposed."""
-    if (image := as_it_is(grey, preparation)) is not None:
-        return image
-    ink = find_ink(grey)
     if judge:
-        images = (each.image for each in read_one(ink, Reader(preparation, judge)).characters)
+        reading, _ = read_picture(grey, Reader(preparation, judge), one=True)
+        images = (each.image for each in reading.characters)
+    elif (image := as_it_is(grey, preparation)) is not None:
+        return image
     else:
-        images = (framed(mark.ink, preparation) for mark in single_marks(ink))
+        images = (framed(mark.ink, preparation) for mark in single_marks(find_ink(grey)))
     if (image := next(images, None)) is None:
         raise DataError(NO_DIGIT)
     return image

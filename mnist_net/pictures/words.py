@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from statistics import median_low
 
+import numpy as np
+
 from .characters import SHORTEST, STICK, Character, Reader
 from .filters import dilated, padded, pen_width
 from .marks import Mark, joined, usual_height
@@ -69,7 +71,8 @@ def read_line(marks: list[Mark], reader: Reader) -> tuple[list[Word], float]:
     unread = (m for m in marks if m not in signs and all(m.gap(c.mark) >= 0 for c in characters))
     doubtful = (
         not all(clear for _, clear in seen.values())
-        or any(each.mark.stray for each in characters)
+        or any(c.mark.stray or c.mark.height < TALLEST_SIGN * height for c in characters)
+        or any(_hides_a_minus(word[0], height) for word in words)
         or len(row) < len(characters) + len(signs)
         or any(
             mark.size > NEAR * height and not (mark.stray or mark.clipped > mark.flat)
@@ -84,6 +87,14 @@ def read_line(marks: list[Mark], reader: Reader) -> tuple[list[Word], float]:
 def _is_odd(pattern: str) -> bool:
     """Whether signs stand where a speck or a broken stroke is as likely."""
     return not all(re.split("[-.,]", pattern.removeprefix("-").removesuffix(",")))
+
+
+def _hides_a_minus(first: Character | str, height: float) -> bool:
+    """Whether a number begins with a level dash that runs into its digit."""
+    if isinstance(first, str):
+        return False
+    rows = np.flatnonzero(first.mark.ink[:, : round(NEAR * height)].any(axis=1)) / first.mark.height
+    return bool(rows.size and rows[0] > HIGH and rows[-1] < min(LOW, rows[0] + LEAST_STROKE))
 
 
 def _stacked(marks: list[Mark], height: float) -> list[Mark]:
@@ -134,7 +145,8 @@ def _sign(mark: Mark, tall: Sequence[Mark], height: float) -> tuple[str, bool] |
         return "", False
 
     sign, clear = _by_shape(mark, height, pen, level, (mark.top - top) / span)
-    clear = clear and not mark.clipped and mark.size > pen
+    close = any(_touch(mark, digit, LEAST_POINT * height) for digit in beside)
+    clear = clear and not (mark.clipped or close) and mark.size > pen
     return None if sign is None else (sign if clear or not over else "", clear and not within)
 
 

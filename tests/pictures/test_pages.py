@@ -4,12 +4,13 @@ import re
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import make_pages
 from mnist_net.errors import DataError
 from mnist_net.outputs.answers import read
-from support.drawings import written
+from mnist_net.pictures.preparation import bounds
+from support.drawings import STROKES, drawing, written
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +62,29 @@ def test_a_sign_never_vanishes_from_a_sure_answer(model, page, kind, text):
     for seed in range(3):
         answer = read(model, page(text, kind, seed))
         assert not answer.sure or pattern(answer.label) == pattern(text)
+
+
+def test_a_minus_that_runs_into_its_digit_is_not_lost_in_a_sure_answer(model):
+    picture = written("52")
+    ImageDraw.Draw(picture).line((50, 150, 118, 148), 0, 10)
+    answer = read(model, picture)
+    assert answer.label == "-52" or not answer.sure
+
+
+@pytest.mark.parametrize("text", ["-4", "1.25", "71,1", "71", "12"])
+def test_a_number_cropped_to_its_ink(model, text):
+    rng, pen = np.random.default_rng(0), np.zeros((300, 700), np.uint8)
+    ones = {"1": np.full((140, 14), 255, np.uint8)}
+    drawn = {d: ImageOps.invert(drawing(d)) for d in STROKES}
+    hand = ones | {d: np.asarray(each.crop(each.getbbox())) for d, each in drawn.items()}
+    make_pages.write_line(pen, text, 180, 80, "plain", hand.get, rng)
+    assert read(model, 255 - pen[bounds(pen > 0)]).label == text
+
+
+def test_a_pen_on_the_sheet_does_not_hide_the_writing(model, page):
+    picture = Image.fromarray(np.pad(page("20358\n6042", height=40), 300, "edge"))
+    ImageDraw.Draw(picture).line((950, 60, 750, 800), 25, 45)
+    assert "20358\n6042" in read(model, picture).label
 
 
 def test_a_point_on_a_black_line_is_kept(model):
