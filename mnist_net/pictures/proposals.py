@@ -138,18 +138,28 @@ def _off_the_rim(marks: list[Mark], height: int, width: int) -> list[Mark]:
         if not on_rim(mark, CELL_RIM if cell and mark.size > height / 4 else RIM):
             return True
         # A crop that ends at the ink has a number's point on its rim, or a 1 in the same pen.
-        like = (m for m in tall if 1 / SAME_SIZE < m.height / mark.height < SAME_SIZE)
-        one = any(1 / SAME_PEN < pen_width(mark.ink) / pen_width(m.ink) < SAME_PEN for m in like)
-        return number and (mark.solid or (one and mark.height > 2 * mark.width))
+        return number and (mark.solid or any(_is_one_beside(mark, digit, width) for digit in tall))
 
     return list(filter(is_written, marks))
 
 
+def _is_one_beside(mark: Mark, digit: Mark, width: int) -> bool:
+    """Whether a stick is of the digit's size and pen, and the picture was cropped to the two."""
+    if width < LONG * digit.height and joined([mark, digit]).width < width:
+        return False
+    sizes, pens = mark.height / digit.height, pen_width(mark.ink) / pen_width(digit.ink)
+    return (
+        is_straight(mark) and 1 / SAME_SIZE < sizes < SAME_SIZE and 1 / SAME_PEN < pens < SAME_PEN
+    )
+
+
 def _is_cropped_number(marks: Sequence[Mark], frames: set[Mark], height: int, width: int) -> bool:
     """Its strokes span the picture as lines would."""
-    snug = width > WIDE * height and any(
-        m.height > SNUG * height and not is_straight(m) for m in marks
+    tall = [mark for mark in marks if mark.height > SNUG * height and not is_straight(mark)]
+    ones = (
+        _is_one_beside(mark, digit, width) for mark in frames for digit in tall if digit.clipped
     )
+    snug = bool(tall) and (width > WIDE * height or any(ones))
     return snug and not any(mark.width > SPANS * width or _is_frame(mark) for mark in frames)
 
 
