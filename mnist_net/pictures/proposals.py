@@ -7,15 +7,16 @@ import numpy as np
 
 from .filters import Plane, above, pen_width, quantile
 from .ink import CLOSE_UP, Ink
-from .marks import LEAST_DIGIT, Mark, find_marks, is_straight, joined, usual_height
-from .rules import LONG, PEN, SIDE, WALL, box_lines, erased, straight_lines
+from .marks import FAINT, LEAST_DIGIT, Mark, find_marks, is_straight, joined, usual_height
+from .rules import LONG, LOOSE, PEN, SIDE, WALL, box_lines, erased, straight_lines
 
 NEAR = 0.3  # marks closer than this share of a digit's height may be parts of it
 MOST_PIECES = 60  # of one character
 SPANS, CROSSES = 0.8, 0.94  # a line runs along this share of its frame, or of the whole picture
 TIGHT = 0.88  # writing that fills this share of the picture's height was cropped to fit
-SNUG, WIDE = 0.7, 1.3  # or this share, if the picture is this many times as wide as tall
+SNUG, WIDE = 0.7, 1.35  # or this share, if the picture is this many times as wide as tall
 SAME_SIZE, SAME_PEN = 1.25, 1.6  # ratios
+DARKEST = 0.98  # a quantile of the ink that is the pen's, however much is printed
 STUBBY = 6  # pen widths; a digit is longer
 ROOM = 2.2  # digit heights; a picture smaller than this has no room for a whole box
 BOX_FILL = 0.9  # a box's outline encloses this share of the rectangle around it
@@ -59,13 +60,14 @@ def proposals(ink: Ink) -> Iterator[list[Mark]]:
         yield _without(across, 0 * down, ink, free) if width > LONG * digit else plain
         yield marks
     else:
-        if max(height, width) > ROOM * digit and (frames or every[1:]):
+        roomy = max(height, width) > min(ROOM * digit, 2 * CLOSE_UP)
+        if roomy and (frames or every[1:]):
             # The dashes of a broken stroke are no measure of how long a stroke can be.
             pen = pen_width(max(marks, key=lambda mark: mark.weight).ink)
             long = LONG * max(digit, STUBBY * pen)
             free = [m for m in free if m.size < long]
             free = [m for m in free if m.width < SIDE * digit or m.height < WALL * digit]
-            if large := set(every).difference(free):
+            if large := set(every).difference(mark for mark in free if not mark.stray):
                 marks = _without(*_printed_lines(ink, large, digit, long), ink, free)
         yield marks
         if marks is not plain:
@@ -80,6 +82,15 @@ def _printed_lines(ink: Ink, marks: set[Mark], digit: float, long: float) -> tup
         for lines, found in zip(both, box_lines(mark.ink, digit), strict=True):
             shade = np.uint8(quantile(ink.depth[mark.place], PEN, found & above(mark.ink, 0)))
             lines[mark.place] = np.maximum(lines[mark.place], found * shade)
+    # A line that is far paler than the pen fades in and out, but need not be long to be known.
+    pale = FAINT * quantile(ink.depth, DARKEST, above(ink.depth, 2 * ink.grain))
+    printed = np.maximum(*both)
+    if max(printed.shape) > CLOSE_UP and quantile(printed, PEN, above(printed, 0)) < pale:
+        short = min(digit, LOOSE / 2)
+        for lines, found in zip(
+            both, straight_lines(ink.depth, ink.grain, short, short), strict=True
+        ):
+            np.maximum(lines, found * (found < pale), out=lines)
     return both
 
 
@@ -159,7 +170,8 @@ def _is_cropped_number(marks: Sequence[Mark], frames: set[Mark], height: int, wi
     ones = (
         _is_one_beside(mark, digit, width) for mark in frames for digit in tall if digit.clipped
     )
-    snug = bool(tall) and (width > WIDE * height or any(ones))
+    wide = width > (WIDE if height <= 2 * CLOSE_UP else LONG) * height  # a camera's is 4:3
+    snug = bool(tall) and (wide or any(ones))
     return snug and not any(mark.width > SPANS * width or _is_frame(mark) for mark in frames)
 
 
