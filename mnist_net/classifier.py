@@ -22,7 +22,7 @@ from .data.door import (
     wrong_size,
 )
 from .data.named.load import load_dataset
-from .data.pixels import CHANNELS, Pixels, as_images, image_shape
+from .data.pixels import RGBA, Pixels, as_images, image_shape
 from .data.seen import HoldOut, Seen, draw_lots
 from .data.splits import Splits
 from .errors import DataError
@@ -202,7 +202,7 @@ class Classifier:
 def _stacked(images: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
     """One image as a set of one. A grid is an image, unless its rows are as long as images."""
     grid = images.ndim == 2 and images.shape[1] != shape[0] * shape[1]
-    if grid or (images.ndim == 3 and images.shape[2] in CHANNELS):
+    if grid or (images.ndim == 3 and images.shape[2] <= RGBA):
         if images.size and images.shape[:2] != shape:
             raise wrong_size(images.shape[:2], shape)
         images = images[None]

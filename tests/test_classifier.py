@@ -118,7 +118,9 @@ def test_one_image_in_any_form_gives_its_row_of_a_batch(relu_model, few):
             assert relu_model.predict_proba(form)[0] == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("shape", [(180, 180), (180, 180, 3), (1, 180, 180), (400, 400)])
+@pytest.mark.parametrize(
+    "shape", [(180, 180), (180, 180, 3), (90, 90, 4), (1, 180, 180), (400, 400)]
+)
 def test_the_message_gives_a_wrong_size(relu_model, shape):
     with pytest.raises(DataError, match=f"are {shape[1]}x{shape[1]}, but the model reads 28x28"):
         relu_model.predict(np.zeros(shape))

@@ -20,9 +20,10 @@ from .seen import HoldOut, Seen
 
 log = logging.getLogger(__name__)
 
+SHADES = np.arange(256.0)
 SAMPLE = 128  # images that a judgement rests on
 FAINT = 0.6  # images that peak below this share of the training images' peak are on another scale
-SAME_PAPER = 64  # shades
+SAME_PAPER, CLEAN_PAPER = 64, 8  # shades
 PAPER_SHARE = 0.9  # of each class, for a set to have one background
 LEAST_TO_TURN = 16  # images
 TURN_CERTAINTY = 5  # standard errors
@@ -35,6 +36,7 @@ class Levels:
     white: int = 255  # the value in the training file that was stretched to 255
     peak: int = 0  # the typical brightest pixel, in the class where it is least
     paper: int | None = None  # the background, if all classes have the same
+    clean: bool = False  # and it is pure black, or pure white, in every image
 
     @classmethod
     def of(cls, data: Dataset) -> "Levels":
@@ -49,10 +51,12 @@ class Levels:
         shades = np.median(sample.images[:, [0, 0, -1, -1], [0, -1, 0, -1]], axis=1)
         paper = _paper(sample.images)
         unlike = np.bincount(sample.labels, np.abs(shades - paper) >= SAME_PAPER) / counts
+        clean = paper in (0, 255) and np.abs(shades - paper).max() <= CLEAN_PAPER
         return cls(
             white=data.white,
             peak=int(peaks.min(where=peaks > 0, initial=peaks.max())),
             paper=paper if unlike.max() <= 1 - PAPER_SHARE else None,
+            clean=bool(clean),
         )
 
     def match(self, images: Pixels, source: str, white: int = 255) -> tuple[Pixels, int]:
@@ -63,13 +67,21 @@ class Levels:
         else:
             wanted = top if 0 < top < FAINT * self.peak else 255
         if wanted != white:
-            images = _rescaled(images, white / wanted, np.empty_like(images))
+            images = _reshaded(images, SHADES * (white / wanted))
             if wanted != self.white:
                 log.warning("%s: pixels from 0 to %d were stretched to 0-255.", source, wanted)
-        if self.paper is not None and abs(_paper(images) - self.paper) > 127:
+        if self.paper is None:
+            return images, wanted
+        paper = _paper(images)
+        if abs(paper - self.paper) > 127:
             background = "light" if self.paper > 127 else "dark"
             log.warning("%s: inverted, as the model reads a %s background.", source, background)
-            images = 255 - images
+            images, paper = 255 - images, 255 - paper
+        if self.clean and abs(paper - self.paper) > CLEAN_PAPER:
+            log.warning("%s: the grey background was cleared, as the model saw none.", source)
+            ink = int(images.min() if self.paper else images.max())
+            gain = 255 / max(abs(ink - paper), SAME_PAPER)  # a blank's grain must not become ink
+            images = _reshaded(images, self.paper + (SHADES - paper) * gain)
         return images, wanted
 
 
@@ -101,8 +113,7 @@ def stretched(data: Dataset, in_place: bool = False) -> Dataset:
     if not short or data.images.max() > top:
         return data
     log.warning("%s: pixels from 0 to %d were stretched to 0-255.", data.source, top)
-    out = data.images if in_place else np.empty_like(data.images)
-    return replace(data, images=_rescaled(data.images, 255 / top, out), white=top)
+    return replace(data, images=_reshaded(data.images, SHADES * (255 / top), in_place), white=top)
 
 
 def admitted(data: Dataset, shape: tuple[int, int], levels: Levels) -> Dataset:
@@ -177,8 +188,10 @@ def _paper(images: Pixels) -> int:
     return (shades[len(shades) // 2] + shades[(len(shades) - 1) // 2]) // 2
 
 
-def _rescaled(images: Pixels, factor: float, out: Pixels) -> Pixels:
-    table = np.rint(np.arange(256) * factor).clip(max=255).astype(np.uint8)
+def _reshaded(images: Pixels, shades: Floats, in_place: bool = False) -> Pixels:
+    """Each pixel's value, looked up in `shades`."""
+    table = np.rint(shades).clip(0, 255).astype(np.uint8)
+    out = images if in_place else np.empty_like(images)
     for start in range(0, len(images), SAMPLE):  # indexing makes eight bytes of each pixel
         out[start : start + SAMPLE] = table.take(images[start : start + SAMPLE])
     return out

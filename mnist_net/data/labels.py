@@ -15,7 +15,7 @@ MAX_LABEL_LENGTH = 200
 # What programs write in place of a value, and the signs that people do. "na" is a real syllable.
 MISSING_WORDS = {"", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "<NA>", "\\N"}
 MISSING_WORDS |= {"null", "Null", "NULL", "None", "#VALUE!", "#REF!", "#DIV/0!"}
-MISSING_SIGNS = {"?", "-"}
+MISSING_SIGNS = {"?", "-", "--"}
 
 _WHOLE = re.compile(r"([+-]?\d+)(?:[.,]0*)?")
 _SCIENTIFIC = re.compile(r"-?\d(\.\d+[eE]\+?|[eE]\+)\d\d?")  # as numpy.savetxt writes numbers

@@ -15,7 +15,7 @@ Pixels = NDArray[np.uint8]
 BLOCK_PIXELS = 1 << 20
 ROUNDING = 1e-3  # how far float arithmetic may carry a value past either end of its scale
 LUMA = (0.299, 0.587, 0.114)
-CHANNELS = (1, 3)
+CHANNELS, RGBA = (1, 3), 4
 LEAST_PIXELS = 64  # a shorter row may well be measurements
 LEAST_SHADES = 8  # rounding to fewer would erase an image
 BYTES, UNIT, SIGNED = (0, 255), (0, 1), (-1, 1)
@@ -135,7 +135,8 @@ def _shape_of(array: NDArray[Any]) -> tuple[int, int, int]:
     if array.dtype.kind not in "biuf" or len(shape) not in (2, 3):
         raise DataError(
             f"an array of shape {array.shape} and type {array.dtype} does not hold images. "
-            "Give numbers shaped (count, height, width) or (count, pixels)."
+            "Give numbers shaped (count, height, width) or (count, pixels), in grey or RGB. "
+            "For a picture file, or a picture with transparency, use mnist_net.read."
         )
     return (shape[0], shape[1], shape[2]) if len(shape) == 3 else (shape[0], *image_shape(shape[1]))
 

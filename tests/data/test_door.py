@@ -7,6 +7,7 @@ import pytest
 
 import mnist_net
 from mnist_net import Classifier, Dataset, Splits
+from mnist_net.data.door import Levels
 from mnist_net.data.named import recognise
 from mnist_net.data.named.catalogue import CATALOGUE
 from mnist_net.errors import DataError
@@ -20,6 +21,8 @@ CHANGES = {
     "-1 to 1": (lambda a: a / 127.5 - 1, ""),
     "inverted": (lambda a: 255 - a, "inverted"),
     "inverted, 0 to 16": (lambda a: np.rint(16 - a / 255 * 16), "inverted"),
+    "dark ink on grey": (lambda a: 200 - a // 2, "grey background"),
+    "light ink on grey": (lambda a: 100 + a // 2, "grey background"),
     "transposed": (lambda a: a.swapaxes(1, 2), "look transposed"),
 }
 
@@ -64,12 +67,19 @@ def test_a_short_range_is_trained_on_as_full_bytes(few):
     assert np.array_equal(model.predict_proba(faint), model.predict_proba(np.rint(faint * 15.9375)))
 
 
-@pytest.mark.parametrize("change", [lambda a: 255 - a, lambda a: a // 10])
+@pytest.mark.parametrize("change", [lambda a: 255 - a, lambda a: a // 10, lambda a: a | 48])
 def test_a_shade_that_tells_classes_apart_is_left_alone(few, change):
     images, labels = few.train.images.copy(), np.arange(2000) % 10 == 1
     images[labels] = change(images[labels])
     model = small_model(Splits.of(Dataset.from_arrays(images, labels), handwriting=False))
     assert np.mean(model.predict(images[labels]) == "True") > 0.95
+
+
+def test_grey_paper_becomes_white_for_a_model_of_white_paper(few):
+    white, grey = 255 - few.test.images, 220 - few.test.images // 2
+    levels = Levels.of(replace(few.test, images=white))
+    assert np.abs(levels.match(grey, "grey")[0].astype(int) - white).max() <= 2
+    assert np.array_equal(Levels.of(replace(few.test, images=grey)).match(grey, "grey")[0], grey)
 
 
 def test_upright_images_are_never_turned(few, caplog):
@@ -87,7 +97,7 @@ def test_labels_from_1_to_10(relu_model, few):
     assert "Remove" not in str(caught.value)
 
 
-@pytest.mark.parametrize("missing", [None, np.nan, "null", "?"])
+@pytest.mark.parametrize("missing", [None, np.nan, "null", "?", "--"])
 def test_a_missing_label_in_a_list(missing):
     with pytest.raises(DataError, match="image 2 has no label"):
         Dataset.from_arrays(np.zeros((3, 4)), ["a", missing, "b"])
