@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from .pixels import Pixels, as_images, without_channels
 MAX_IMAGES = 2_000_000
 MAX_IMAGE_PIXELS = 256 * 256
 MAX_TOTAL_PIXELS = 2_000_000_000
+_LAST_AXIS = "If the last axis counts the images, as in MATLAB, use numpy.moveaxis(x, -1, 0)."
 
 Hashes = NDArray[np.uint64]
 OnProgress = Callable[[str, int, int], None]  # what, done, total
@@ -45,8 +47,8 @@ class Dataset:
         check_size(np.shape(images))
         pixels = as_images(np.asarray(images))
         indices, classes = encode_labels(np.asarray([] if labels is None else labels))
-        if labels is not None and len(indices) != len(pixels):
-            raise DataError(f"there are {len(pixels):,} images but {len(indices):,} labels.")
+        if labels is not None:
+            check_counts(pixels.shape, len(indices))
         return cls(pixels, indices, classes, source)
 
     def __len__(self) -> int:
@@ -140,14 +142,22 @@ def check_size(shape: Sequence[int]) -> None:
     if count > MAX_IMAGES:
         raise DataError(f"{count:,} images are past the limit of {MAX_IMAGES:,}. Use fewer.")
     if pixels > MAX_IMAGE_PIXELS:
-        raise DataError(
-            f"images of {pixels:,} pixels are past the limit of {MAX_IMAGE_PIXELS:,}. Shrink them."
-        )
+        limit = f"images of {pixels:,} pixels are past the limit of {MAX_IMAGE_PIXELS:,}."
+        raise DataError(f"{limit} {_LAST_AXIS if 1 < count == shape[1] else 'Shrink them.'}")
     if count * pixels > MAX_TOTAL_PIXELS:
         raise DataError(
             f"{count * pixels:,} pixels in all are past the limit of {MAX_TOTAL_PIXELS:,}. "
             "Use fewer or smaller images."
         )
+
+
+def check_counts(shape: Sequence[int], labels: int, labels_file: Path | None = None) -> None:
+    """Refuse images of this shape unless there is a label for each."""
+    if shape[0] != labels:
+        last = len(shape) > 1 and labels in (shape[-1], math.prod(shape[1:]))
+        where = f" in {labels_file}" if labels_file else ""
+        fix = _LAST_AXIS if last else "Use ones that belong together."
+        raise DataError(f"there are {shape[0]:,} images but {labels:,} labels{where}. {fix}")
 
 
 def check_labels(shape: Sequence[int]) -> None:

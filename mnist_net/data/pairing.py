@@ -68,10 +68,8 @@ def find_parts(
         test = name._replace(part="test")
         found = test_beside and name.part == "train" and test in files and "all" in parts
         if found and (labels or parts["all"][0].labels) and _labels_for(test, files):
-            parts = {
-                "train": parts["all"],
-                "test": _sections(test, files[test], files).popitem()[1],
-            }
+            tests = _sections(test, files[test], files).popitem()[1]
+            parts = {"train": parts["all"], "test": tests}
     if labels and path.is_dir() and sum(map(len, parts.values())) > 1:
         raise DataError("--labels is for one file or folder of images. Give that one.", path)
     for own in parts.values():

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..errors import DataError, about
 from ..functions import Floats
 from ..pictures.preparation import Preparation
-from .dataset import Dataset, OnProgress, check_labels, check_size
+from .dataset import Dataset, OnProgress, check_counts, check_labels, check_size
 from .labels import MISSING_SIGNS, MISSING_WORDS, class_name, encode_labels
 from .pairing import Part
 from .pixels import Pixels, as_images
@@ -73,7 +73,9 @@ class Reader:
         with about(source):
             indices, classes = encode_labels(labels, known, found.lines)
         if classes:
-            _check_counts(len(own.images), len(indices), part.path, source)
+            shape = (len(own.images),) if isinstance(own.images, list) else own.images.shape
+            with about(part.path):
+                check_counts(shape, len(indices), None if source == part.path else source)
         return Paired(own.images, indices, classes, str(part.path), own.ids)
 
     def dataset(self, paired: Paired) -> Dataset:
@@ -115,7 +117,7 @@ class Reader:
             return read_class_folders(path)
         kind = format_of(path)
         if kind == "npz":
-            return read_npz(path, part.section, check_size)
+            return read_npz(path, part.section)
         if kind == "npy":
             return Contents(as_images(np.atleast_2d(read_npy(path, _check_one_or_more))))
         if kind == "parquet":
@@ -138,7 +140,7 @@ class Reader:
         """Two IDX headers show a mismatch before the images are unpacked."""
         check_size(shape)
         if self.wants_labels and part.labels and format_of(part.labels) == "idx":
-            _check_counts(shape[0], len(read_idx_labels(part.labels)), part.path, part.labels)
+            check_counts(shape, len(read_idx_labels(part.labels)), part.labels)
 
     def _labels(self, path: Path, section: str, count: int) -> Contents:
         kind = format_of(path)
@@ -169,13 +171,6 @@ def _in_order(found: Contents, ids: Sequence[str] | None) -> Contents:
         return found
     rows = [row_of[name] for name in ids]
     return Contents([], found.labels[rows], lines=found.lines and [found.lines[r] for r in rows])
-
-
-def _check_counts(images: int, labels: int, path: Path, labels_path: Path) -> None:
-    if images != labels:
-        has = "" if labels_path == path else f", but {labels_path} has"
-        reason = f"it has {images:,} images{has or ' but'} {labels:,} labels."
-        raise DataError(f"{reason} Use ones that belong together.", path)
 
 
 def _check_one_or_more(shape: Sequence[int]) -> None:

@@ -103,7 +103,7 @@ def divided(
             held_out = unseen
         train, test = _apart(train, held_out, in_place)
     elif like:
-        test = joined([like.conform(each).with_classes(like.classes) for each in tests])
+        test = joined([like.conform(each) for each in tests])
     else:
         tests = [admitted(each, preparation.shape, levels) for each in tests]
         test = joined([in_class_order(each, train.classes, train.name) for each in tests])

@@ -90,6 +90,15 @@ def test_upright_images_are_never_turned(few, caplog):
     assert "transposed" not in caplog.text
 
 
+@pytest.mark.parametrize("shape", [(28, 28, 100), (28, 28, 3000), (784, 100), (784, 150)])
+def test_images_along_the_last_axis_are_named(shape):
+    x, t = np.zeros(shape, np.uint8), np.arange(shape[-1]) % 2
+    np.savez("set.npz", x=x, y=t)
+    for read in (lambda: Dataset.from_arrays(x, t), lambda: mnist_net.load_data("set.npz")):
+        with pytest.raises(DataError, match="moveaxis"):
+            read()
+
+
 def test_labels_from_1_to_10(relu_model, few):
     data = Dataset.from_arrays(few.test.images, np.where(few.test.labels, few.test.labels, 10))
     with pytest.raises(DataError, match="10 stands for 0") as caught:

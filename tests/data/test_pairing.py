@@ -111,7 +111,7 @@ def test_the_labels_option(data):
     run("train", *options, *QUICK, "--epochs", 60)
     assert set(run_json("eval", *options)["classes"]) == set(words)
     write("answers.txt", csv_text(zip(words[1:])))
-    assert "60 images, but answers.txt has 59" in run("eval", *options, status=1).stderr
+    assert "60 images but 59 labels in answers.txt" in run("eval", *options, status=1).stderr
 
 
 def test_a_first_label_of_y_is_not_a_header(data):

@@ -26,6 +26,7 @@ RETRY = Retry(
     total=3, connect=0, other=0, status_forcelist=BUSY, backoff_factor=0.5,
     respect_retry_after_header=False, raise_on_status=False,
 )  # fmt: skip
+FAILURES = (OSError, ValueError, futures.TimeoutError, exceptions.HTTPError, zlib.error)
 REASONS = {  # the first that fits
     futures.TimeoutError: "stalled",
     exceptions.ReadTimeoutError: "stalled",
@@ -43,13 +44,7 @@ def fetch(archive: Archive, faults: dict[str, str], on_progress: OnProgress | No
         wait = WAIT if list(faults.values()).count("") > 1 else LAST_WAIT
         try:
             return _download(f"{mirror.rstrip('/')}/{archive.name}", archive, wait, on_progress)
-        except (
-            OSError,
-            ValueError,
-            futures.TimeoutError,
-            exceptions.HTTPError,
-            zlib.error,
-        ) as error:
+        except FAILURES as error:
             known = (reason for kind, reason in REASONS.items() if isinstance(error, kind))
             faults[mirror] = next(known, str(error))
     listed = "".join(f"\n  {mirror}: {fault}" for mirror, fault in faults.items())

@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import DataError
-from ..dataset import MAX_TOTAL_PIXELS, ShapeCheck, check_labels
+from ..dataset import MAX_TOTAL_PIXELS, ShapeCheck, check_labels, check_size
 from ..pixels import as_images
 from . import Contents
+from .streams import DAMAGED
 
 MAX_ARRAY_BYTES = 4 * MAX_TOTAL_PIXELS
 MAX_LABEL_BYTES = 1 << 29
@@ -80,10 +81,10 @@ def array_names(path: Path, usual: Sequence[str]) -> dict[str, str]:
     return {"all": next(iter(names.values()))} if len(names) == 1 else found
 
 
-def read_npz(path: Path, part: str, check_images: ShapeCheck) -> Contents:
+def read_npz(path: Path, part: str) -> Contents:
     x, y = array_names(path, IMAGE_NAMES)[part], array_names(path, LABEL_NAMES).get(part)
     with open_npz(path) as arrays:
-        images = as_images(arrays.read(x, MAX_ARRAY_BYTES, check_images))
+        images = as_images(arrays.read(x, MAX_ARRAY_BYTES, check_size))
         return Contents(images, arrays.read(y, MAX_LABEL_BYTES) if y and y != x else None)
 
 
@@ -101,11 +102,7 @@ def read_npy(path: Path, check_shape: ShapeCheck) -> NDArray[Any]:
 
 
 def _read_array(
-    stream: IO[bytes],
-    name: str,
-    stored: int,
-    max_bytes: int,
-    check_shape: ShapeCheck | None,
+    stream: IO[bytes], name: str, stored: int, max_bytes: int, check_shape: ShapeCheck | None
 ) -> NDArray[Any]:
     npy = np.lib.format
     head = io.BytesIO(stream.read(MAX_HEADER_BYTES))
@@ -137,4 +134,4 @@ def _damage_named() -> Iterator[None]:
     except DataError:
         raise
     except _DAMAGE:
-        raise DataError("the file is cut short or damaged. Copy or save it again.") from None
+        raise DataError(DAMAGED) from None

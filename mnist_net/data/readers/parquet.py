@@ -15,6 +15,7 @@ from ..pixels import BLOCK_PIXELS, collected
 from . import Contents
 from .columns import INDEX_NAME, LABEL_NAMES, id_column, label_column, pixel_columns, shape_of
 from .npz import MAX_ARRAY_BYTES
+from .streams import DAMAGED
 
 with needs_extra("parquet"):
     import pyarrow as pa
@@ -37,7 +38,7 @@ def read_parquet(path: Path, known: Collection[str], only_labels: bool = False) 
     except DataError:
         raise
     except (pa.ArrowException, OSError, ValueError):
-        raise DataError("the file is cut short or damaged. Copy or save it again.") from None
+        raise DataError(DAMAGED) from None
 
 
 def _images(file: Any, names: list[str]) -> tuple[Any, list[int]]:
@@ -93,9 +94,7 @@ def _labels(file: Any, column: int, known: Collection[str]) -> list[str]:
     with suppress(KeyError, TypeError, ValueError):
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         classes = list(map(str, features[schema.names[column]]["names"]))
-        usable = not known or len(set(classes) & set(known)) >= min(
-            len(classes), len(known)
-        )  # or else the model has its own names
+        usable = set(known) <= set(classes) or set(classes) <= set(known)  # by the model, if any
         words = {"-1": ""} | {str(number): name for number, name in enumerate(classes) if usable}
     return [words.get(text, text) for text in _texts(file, column)]
 

@@ -19,6 +19,7 @@ IDX_START = rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x04]"
 FORMATS = {"idx": IDX_START, "npy": rb"\x93NUMPY", "npz": rb"PK[\x03\x05]", "parquet": rb"PAR1"}
 COMPRESSION = {rb"\x1f\x8b": gzip.open, rb"\xfd7zXZ": lzma.open, rb"BZh\d1AY": bz2.open}
 
+DAMAGED = "the file is cut short or damaged. Copy or save it again."
 _SAVE = "and save the images and labels with numpy.savez('set.npz', x=images, y=labels)."
 _UNPACK = "Unpack it, and give the folder."
 FOREIGN = {
@@ -61,7 +62,7 @@ def unpacked(path: Path) -> Iterator[tuple[Any, BufferedReader]]:
         except DataError:
             raise
         except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, ValueError):
-            raise DataError("the file is cut short or damaged. Copy it again.") from None
+            raise DataError(DAMAGED) from None
         except RuntimeError:  # from zipfile
             raise DataError(f"this zip needs a password or another program. {_UNPACK}") from None
 

@@ -1,7 +1,6 @@
 """The network as an ONNX graph: Gemm, the activation, Gemm, Softmax."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 
@@ -16,14 +15,9 @@ with needs_extra("onnx"):
     from onnx import TensorProto, helper, numpy_helper
 
 PRODUCER = "mnist-net"
+MARK = bytes([0x12, len(PRODUCER)]) + PRODUCER.encode()  # in protobuf: field 2, its length, itself
 OPSET, IR_VERSION = 13, 7  # old enough for the runtimes on devices
 INPUT, OUTPUT, NOT_A_DIGIT = "pixels", "probabilities", "not_a_digit"
-
-
-def onnx_output(path: PathLike) -> Path:
-    # In protobuf: field 2, the producer's name, and then its length.
-    mark = bytes([0x12, len(PRODUCER)]) + PRODUCER.encode()
-    return checked_output(path, "ONNX export", starts_with_mark(mark))
 
 
 def build_onnx(model: Classifier) -> onnx.ModelProto:
@@ -63,15 +57,17 @@ def build_onnx(model: Classifier) -> onnx.ModelProto:
         ir_version=IR_VERSION,
         doc_string="Input: pixels / 255, row by row. Output: a probability for each class.",
     )
-    described: dict[str, object] = {
+    described = {
         "classes": model.classes,
         "image_shape": model.preparation.shape,
+        "background": model.preparation.background,
+        "rejects": model.rejects,
     }
-    described |= {"background": model.preparation.background, "rejects": model.rejects}
     helper.set_model_props(proto, {key: json.dumps(value) for key, value in described.items()})
     onnx.checker.check_model(proto, full_check=True)
     return proto
 
 
 def write_onnx(proto: onnx.ModelProto, path: PathLike) -> None:
-    write_atomically({onnx_output(path): proto.SerializeToString()})
+    target = checked_output(path, "ONNX export", starts_with_mark(MARK))
+    write_atomically({target: proto.SerializeToString()})

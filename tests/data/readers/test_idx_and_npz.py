@@ -108,7 +108,7 @@ def test_a_missing_file_is_an_error(sets, missing):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (idx_header("u1", (59, 28, 28)), "59 images, but .* 60 labels"),
+        (idx_header("u1", (59, 28, 28)), "59 images but 60 labels in .*labels"),
         (idx_header("u1", (60, 250, 250)), "promises 60 x 250 x 250"),
         (idx_header("u1", (60, 2, 2)) + bytes(241), "more data follows"),
         (idx_header("u1", (2**32 - 1, 28, 28)), "past the limit"),

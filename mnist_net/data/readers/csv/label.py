@@ -120,6 +120,5 @@ def _edge_cells(text: str, separator: str | None, used: range, columns: int) -> 
 def _distance(a: NDArray[np.float64], b: NDArray[np.float64]) -> float:
     """The largest gap between two samples' cumulative distributions, from 0 to 1."""
     a, b, points = np.sort(a), np.sort(b), np.union1d(a, b)
-    return float(
-        np.abs(a.searchsorted(points, "right") - b.searchsorted(points, "right")).max()
-    ) / len(a)
+    gaps = a.searchsorted(points, "right") - b.searchsorted(points, "right")
+    return float(np.abs(gaps).max()) / len(a)
