@@ -13,7 +13,7 @@ from ..training.basis import basis_for
 from ..training.batches import Batches
 from ..training.chunks import ChunkMaker
 from ..training.folding import split, with_last_class, without_last_class
-from ..training.generated.extras import generate
+from ..training.generated.extras import NOT_A_DIGIT, generate
 from ..training.initial import initial_members
 from ..training.inputs import Labelled, ToFloats, in_blocks
 from ..training.metrics import Epoch, loss_and_accuracy
@@ -22,6 +22,8 @@ from ..training.sampling import Sampler, balanced_odds
 
 CURVE_SAMPLE = 3000  # training images that are scored after each epoch
 INIT_SAMPLE = 300  # of those, the ones that the first weights are scaled to
+# Generated images are often hard, so at even odds focus would let them crowd out the real ones.
+FORM_ODDS, NON_DIGIT_ODDS = 0.7, 0.4
 OWN_SHARE = 0.12  # of each epoch, at least, when other images are replayed beside the user's
 MOST_OWN_ODDS = 20  # but a handful of images is not drawn so often that it is learned by heart
 
@@ -57,7 +59,7 @@ class Run:
             odds[1] *= np.clip(OWN_SHARE * len(odds[0]) / len(odds[1]), 1, MOST_OWN_ODDS)
         if recipe.forms or recipe.non_digits:
             parts.append(generate(parts[0], recipe.forms, recipe.non_digits, drawing))
-            odds.append(np.ones(len(parts[-1][1])))
+            odds.append(np.where(parts[-1][1] == NOT_A_DIGIT, NON_DIGIT_ODDS, FORM_ODDS))
         samples, labels = zip(*parts, strict=True)
         sampler = Sampler(np.concatenate(labels), np.concatenate(odds), recipe.focus, shuffling)
 

@@ -121,9 +121,9 @@ PRESETS = {
         least_steps=450,
     ),
     "standard": Preset(
-        _for_images(hidden=800, members=2, basis=88, epochs=12, batch_size=192, lr=4,
+        _for_images(hidden=800, members=2, basis=88, epochs=14, batch_size=192, lr=4,
                     output_lr_ratio=0.4, weight_decay=1.5e-4, label_smoothing=0.012, whitening=0.11,
-                    distortion=1.22, pen_change=0.1, images_per_warp=200, focus=17,
+                    distortion=1.28, pen_change=0.1, images_per_warp=200, focus=17,
                     forms=0.045, non_digits=0.07),
         _for_images(hidden=1000, members=2, basis=170, epochs=16, lr=3.2, output_lr_ratio=0.13,
                     weight_decay=1.4e-4, label_smoothing=0.05, init_std=2.3, init_bias=-3,
@@ -135,8 +135,8 @@ PRESETS = {
     "best": Preset(
         _for_images(hidden=1600, members=2, basis=140, epochs=36, batch_size=256, lr=2.4,
                     output_lr_ratio=0.38, weight_decay=4e-5, label_smoothing=0.015, whitening=0.06,
-                    distortion=1.45, pen_change=0.2, images_per_warp=160, noise=0.45, focus=15,
-                    forms=0.04, non_digits=0.06),
+                    distortion=1.6, pen_change=0.2, images_per_warp=160, noise=0.45, focus=15,
+                    forms=0.02, non_digits=0.05),
         _for_images(hidden=1600, members=2, basis=220, epochs=45, lr=3, output_lr_ratio=0.12,
                     weight_decay=1.2e-4, label_smoothing=0.05, init_std=2.3, init_bias=-3,
                     distortion=0.45, images_per_warp=200, noise=0.5),
