@@ -7,6 +7,7 @@ print(mnist_net.evaluate(model, data.test).accuracy)
 mnist_net.save(model, "digits.npz")
 """
 
+import warnings
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -27,5 +28,8 @@ else:
     def __dir__() -> list[str]:
         return __getattr__("__all__")
 
+
+# Some builds of NumPy warn falsely in matrix products on Apple's M4. Results are checked instead.
+warnings.filterwarnings("ignore", ".* encountered in matmul", RuntimeWarning, r"mnist_net\.")
 
 __version__ = "0.2.0"

@@ -4,6 +4,7 @@ A command's own file, and with it NumPy, is imported only once there is work to 
 `--help` instant.
 """
 
+import os
 import time
 from collections.abc import Callable
 from functools import reduce
@@ -144,6 +145,9 @@ def train(**options: Any) -> None:
     Settings that you give override the preset's, and the rest adapt to them.
     """
     start = time.perf_counter()
+    if options["preset"] != "book" and not options["no_basis"]:
+        # Training will use one BLAS thread. Starting no others saves a seventh of a fast run.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
     if not any(options[name] for name in ("dataset", "data_dir", "mirrors", "data", "parent_path")):
         begin_unpacking(sorted(PACKAGED_MNIST.glob("*.gz"), reverse=True))
     _run("train", options | {"start": start})

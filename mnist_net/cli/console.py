@@ -8,7 +8,6 @@ import os
 import re
 import shlex
 import sys
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -32,8 +31,6 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
-        # Apple's BLAS raises these falsely. Results are tested for being finite instead.
-        warnings.filterwarnings("ignore", ".* encountered in matmul", RuntimeWarning)
         log, handler = logging.getLogger("mnist_net"), _Notices()
         log.addHandler(handler)
         try:

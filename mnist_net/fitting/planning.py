@@ -38,7 +38,7 @@ def plan(
 ) -> Plan:
     """A run from random weights."""
     train, handwriting = data.train, data.preparation.handwriting
-    _check_fit(data, settings, is_mnist=train.name == "mnist")
+    _check_generated(settings, is_mnist=train.name == "mnist")
     arrays = train.images, train.labels
     recipe = recipe_for(
         arrays, len(train.classes), as_inputs, preset, handwriting, train.name, settings
@@ -84,7 +84,7 @@ def plan_further(
     else:
         replay = parent.conform(replay) if replay else _replay_for(parent)
     is_mnist = (replay or data).train.name == "mnist"
-    _check_fit(data, settings, is_mnist)
+    _check_generated(settings, is_mnist)
 
     preset = parent.settings.get("preset")
     preset = preset if isinstance(preset, str) and preset in PRESETS else "book"
@@ -93,6 +93,8 @@ def plan_further(
     earlier = Recipe(**known | parent.settings.get("first_run", {}))
     if not is_mnist:
         earlier = replace(earlier, forms=0, non_digits=0)
+    if settings.get("distortion") and min(data.preparation.shape) < 2:
+        raise SettingsError("Warps need images with rows and columns.")
     count = len(data.train) + (len(replay.train) if replay else 0)
     recipe = further_recipe(earlier, count, replays=replay is not None, **settings)
     if parent.rejects and not recipe.non_digits:
@@ -117,9 +119,7 @@ def _replay_for(parent: Classifier) -> Splits | None:
     return None
 
 
-def _check_fit(data: Splits, settings: dict[str, Any], is_mnist: bool) -> None:
-    if settings.get("distortion") and min(data.preparation.shape) < 2:
-        raise SettingsError("distortion needs images with rows and columns.")
+def _check_generated(settings: dict[str, Any], is_mnist: bool) -> None:
     if (settings.get("forms") or settings.get("non_digits")) and not is_mnist:
         raise SettingsError("forms and non digits are drawn to match MNIST, and need that set.")
 

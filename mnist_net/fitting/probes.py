@@ -28,6 +28,14 @@ LEAST_LOSS, STANDARD_ERRORS, ADDED_ERRORS = 0.04, 3, 0.75
 FLAT = 0.2  # a dropped direction's variance over a kept one's; above this, none really leads
 LEAST_KEPT = 0.88  # share of the variance. In images the rest is fine grain; elsewhere, who knows
 WARPS = 16
+# Warps and stroke detectors also assume that coarse shapes matter, so they go with the basis.
+FOR_FINE_DETAIL = {
+    "basis": 0,
+    "distortion": 0,
+    "init": "scaled",
+    "init_std": 1.65,
+    "init_bias": -1.8,
+}
 
 
 def unsafe_shortcuts(
@@ -35,8 +43,8 @@ def unsafe_shortcuts(
 ) -> dict[str, Any]:
     """The settings that switch off what would lose the signal. Chosen settings stand."""
     samples, labels = training
-    check_basis = 0 < recipe.basis < samples[0].size and chosen.get("basis") is None
-    check_warps = recipe.distortion and chosen.get("distortion") is None
+    check_basis = 0 < recipe.basis < samples[0].size and "basis" not in chosen
+    check_warps = recipe.distortion and "distortion" not in chosen
     if not (check_basis or check_warps) or len(samples) < 2 * SCORED_EVERY:
         return {}
     rng = np.random.default_rng(0)
@@ -55,16 +63,16 @@ def unsafe_shortcuts(
                 log.warning("No basis is used: a few components do not describe this data.")
                 off["basis"] = 0
             elif _clearly_worse(_probe(components, components, labels), plain):
-                log.warning("No basis is used: it loses detail that tells these classes apart.")
-                off["basis"] = 0
-        if check_warps:
+                log.warning("No basis or warps are used: fine detail tells these classes apart.")
+                off = FOR_FINE_DETAIL if recipe.init == "gabor" else {"basis": 0}
+        if check_warps and "distortion" not in off:
             warps = random_warps(WARPS, samples.shape[1:], recipe.distortion, 0, rng)
             groups = zip(warps, np.array_split(x, WARPS), strict=True)
             warped = np.concatenate([warp.move(group) for warp, group in groups])
             if _clearly_worse(_probe(warped, x, labels), plain):
                 log.warning("No warps are used: they blur what tells these classes apart.")
                 off["distortion"] = 0
-    return off
+    return {name: value for name, value in off.items() if name not in chosen}
 
 
 def _probe(fitted_to: Floats, scored_on: Floats, labels: NDArray[np.intp]) -> NDArray[np.bool_]:

@@ -15,7 +15,6 @@ from ..model import TwoLayerNet
 from .cores import one_blas_thread
 from .inputs import ToFloats
 from .recipes import Recipe
-from .warps import Warp
 
 SAMPLES_PER_COMPONENT = 40
 SAMPLE_NUMBERS = 1 << 24  # bounds the sample's memory when images are large
@@ -34,10 +33,6 @@ class Basis:
 
     def project(self, x: Floats) -> Floats:
         return x @ self.P - self.offset
-
-    def after(self, warp: Warp) -> "Basis":
-        """The basis that projects x as this one projects the warped x."""
-        return Basis(warp.resample(self.P), self.offset)
 
     def fold(self, net: TwoLayerNet) -> TwoLayerNet:
         """The network on x that computes what `net` computes on the features of x."""

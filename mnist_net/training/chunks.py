@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from .basis import Basis
 from .inputs import ToFloats
 from .recipes import Recipe
 from .sampling import Sampler
-from .warps import Warp, random_warps
+from .warps import Warp, pen_terms, random_warps
 
 CHUNK_NUMBERS = 1 << 20  # a chunk holds about this many floats, however large the data
 GROUP_PIXELS = 1 << 20  # samples become floats in groups of at most this size
@@ -65,8 +66,15 @@ class ChunkMaker:
         x = self.to_floats(samples)
         if self.basis is None:
             return warp.move(x) if warp else x
+        if warp is None:
+            return self.basis.project(x)
         # (x M) P = x (M P): warping the k columns of P stands in for warping every image.
-        return (self.basis.after(warp) if warp else self.basis).project(x)
+        return Basis(warp.resample(self._pen_terms), self.basis.offset).project(x)
+
+    @cached_property
+    def _pen_terms(self) -> Floats:
+        assert self.basis
+        return pen_terms(self.basis.P, self.parts[0].shape[1:])
 
     def _inputs(self, rows: NDArray[np.intp], fade: float) -> tuple[Floats, NDArray[np.intp]]:
         recipe, size = self.recipe, GROUP_PIXELS // self.parts[0][0].size

@@ -11,7 +11,7 @@ from ..functions import Floats
 from .cores import CORES, one_blas_thread
 
 BLOCK_NUMBERS = 1 << 18  # about a megabyte of floats, which a core's cache can hold
-LEAST_BLOCK = 64  # samples
+LEAST_BLOCK = 192  # samples; with fewer, reading a wide network's weights takes the time
 
 Labelled = tuple[NDArray[Any], NDArray[np.intp]]  # samples, and the class of each
 ToFloats = Callable[[NDArray[Any]], Floats]

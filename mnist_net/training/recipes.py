@@ -113,7 +113,7 @@ def _for_images(**settings: Any) -> Recipe:
 PRESETS = {
     "book": Preset(Recipe(), Recipe(), Recipe(), least_steps=1000),
     "fast": Preset(
-        _for_images(hidden=256, basis=54, epochs=1, lr=8, output_lr_ratio=0.35, weight_decay=5e-5,
+        _for_images(hidden=224, basis=50, epochs=1, lr=8, output_lr_ratio=0.35, weight_decay=5e-5,
                     label_smoothing=0.04, whitening=0.22, init_std=2.4),
         _for_images(hidden=256, basis=96, epochs=3, lr=4, output_lr_ratio=0.25, weight_decay=2e-4,
                     init_std=2.3, init_bias=-3),
@@ -121,7 +121,7 @@ PRESETS = {
         least_steps=450,
     ),
     "standard": Preset(
-        _for_images(hidden=800, members=2, basis=88, epochs=14, batch_size=192, lr=4,
+        _for_images(hidden=800, members=2, basis=88, epochs=13, batch_size=192, lr=4,
                     output_lr_ratio=0.4, weight_decay=1.5e-4, label_smoothing=0.012, whitening=0.11,
                     distortion=1.28, pen_change=0.1, images_per_warp=200, focus=17,
                     forms=0.045, non_digits=0.07),
@@ -133,7 +133,7 @@ PRESETS = {
         least_steps=2000,
     ),
     "best": Preset(
-        _for_images(hidden=1600, members=2, basis=140, epochs=36, batch_size=256, lr=2.4,
+        _for_images(hidden=3200, members=4, basis=140, epochs=40, batch_size=256, lr=2.4,
                     output_lr_ratio=0.38, weight_decay=4e-5, label_smoothing=0.015, whitening=0.06,
                     distortion=1.6, pen_change=0.2, images_per_warp=160, noise=0.45, focus=15,
                     forms=0.02, non_digits=0.05),

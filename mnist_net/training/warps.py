@@ -1,7 +1,7 @@
 """Random warps of handwriting: a turn, a stretch, a slant, a shift, a wobble and another pen.
 
-A warp is linear. It takes an image x, as a row, to x M, where the sparse (D, D) matrix M lends each
-pixel's ink to its neighbours (the pen) and then shares it among the four pixels around a new place.
+A warp is linear. It takes an image x, as a row, to x M, where the sparse (D, D) matrix M shares
+each pixel's ink among the four pixels around a new place, and then lets it bleed, as a pen does.
 """
 
 from functools import cache
@@ -29,11 +29,11 @@ class Warp(NamedTuple):
     neighbours: NDArray[np.intp]  # (D, 4)
     weights: Floats  # (D, 4) bilinear; a row sums to 1
     shape: tuple[int, int]
-    bleed: tuple[float, float]  # ink lent to the pixels above and below, and left and right
+    pen: Floats  # (3,) how much there is of each of the `pen_terms`
 
-    def resample(self, columns: Floats) -> Floats:
-        """M @ columns, where each column of the (D, k) array is a picture."""
-        return self._bled(_gather(columns, self.neighbours, self.weights))
+    def resample(self, terms: Floats) -> Floats:
+        """M @ columns, given the `pen_terms` of those columns."""
+        return _gather(np.tensordot(self.pen, terms, 1), self.neighbours, self.weights)
 
     def move(self, x: Floats) -> Floats:
         """x @ M, where each row of the (n, D) array is an image."""
@@ -46,19 +46,23 @@ class Warp(NamedTuple):
         table = np.zeros((len(self.weights), slots.max(initial=0) + 1), np.intp)
         shares = np.zeros(table.shape, np.float32)
         table[receivers, slots], shares[receivers, slots] = senders, self.weights[senders, corners]
-        return _gather(self._bled(np.ascontiguousarray(x.T)), table, shares).T
+        moved = _gather(np.ascontiguousarray(x.T), table, shares)
+        if self.pen[1:].any():
+            moved = np.tensordot(self.pen, pen_terms(moved, self.shape), 1)
+        return moved.T
 
-    def _bled(self, columns: Floats) -> Floats:
-        if not any(self.bleed):
-            return columns
-        pictures = columns.reshape(*self.shape, -1)
-        inked = pictures * (1 - sum(self.bleed))
-        down, across = (pictures * (LENT * share) for share in self.bleed)
-        inked[1:] += down[:-1]
-        inked[:-1] += down[1:]
-        inked[:, 1:] += across[:, :-1]
-        inked[:, :-1] += across[:, 1:]
-        return inked.reshape(columns.shape)
+
+def pen_terms(columns: Floats, shape: tuple[int, ...]) -> Floats:
+    """(3, D, k): the k pictures, and each pixel's neighbours summed downwards, and across."""
+    pictures = columns.reshape(*shape, -1)
+    terms = np.zeros((3, *pictures.shape), np.float32)
+    same, down, across = terms
+    same += pictures
+    down[1:] += pictures[:-1]
+    down[:-1] += pictures[1:]
+    across[:, 1:] += pictures[:, :-1]
+    across[:, :-1] += pictures[:, 1:]
+    return terms.reshape(3, *columns.shape)
 
 
 def _gather(rows: Floats, table: NDArray[np.intp], weights: Floats) -> Floats:
@@ -94,10 +98,9 @@ def random_warps(
     neighbours = np.stack([corner, corner + 1, corner + width, corner + width + 1], axis=-1)
     up, back = 1 - down, 1 - right
     weights = np.stack([up * back, up * right, down * back, down * right], axis=-1)
-    bleeds = rng.uniform(-pen / 2, pen, (count, 2)).tolist()
-    return [
-        Warp(neighbours[i], weights[i], (height, width), tuple(bleeds[i])) for i in range(count)
-    ]
+    bleeds = rng.uniform(-pen / 2, pen, (count, 2))
+    pens = np.column_stack([1 - bleeds.sum(axis=1), LENT * bleeds]).astype(np.float32)
+    return [Warp(neighbours[i], weights[i], (height, width), pens[i]) for i in range(count)]
 
 
 def _cell(position: Floats, size: int) -> tuple[NDArray[np.intp], Floats]:

@@ -13,7 +13,7 @@ from .peers import RECIPES, ROOT, ours, peer, sizes
 CHART = ROOT / "dist/race.png"
 PRESETS = ("fast", "standard", "best")
 # The quickest found for each accuracy: the first layer's filters, batch size, epochs, rate.
-CNN_RECIPES = {"99%": (8, 128, 2, 0.12), "99.3%": (16, 128, 4, 0.12), "99.45%": (32, 128, 6, 0.12)}
+CNN_RECIPES = {"99%": (8, 128, 2, 0.12), "99.3%": (16, 128, 4, 0.12), "99.45%": (32, 128, 5, 0.12)}
 CNN_HIDDEN = 128
 # bfloat16 is the quicker where the processor has instructions for it, and far slower elsewhere.
 PRECISIONS = {"float32": [], "bfloat16": ["--bfloat16"]}

@@ -203,3 +203,13 @@ def test_submodules_are_attributes_of_the_package():
     assert python(code).stdout == "0.5 True\n"
     assert "train" in dir(mnist_net)
     assert not hasattr(mnist_net, "absent")
+
+
+def test_false_alarms_in_matrix_products_are_not_shown():
+    result = python(
+        "import warnings, mnist_net\n"
+        "for operation in ('matmul', 'divide'):\n"
+        "    text = f'overflow encountered in {operation}'\n"
+        "    warnings.warn_explicit(text, RuntimeWarning, 'model.py', 1, 'mnist_net.model')"
+    )
+    assert ("matmul" in result.stderr, "divide" in result.stderr) == (False, True)

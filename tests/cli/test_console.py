@@ -3,7 +3,6 @@ import io
 import os
 import shlex
 import sys
-import warnings
 
 import pytest
 from hypothesis import given
@@ -81,12 +80,3 @@ def test_a_line_for_cmd_exe(monkeypatch, word, quoted):
 @given(st.lists(st.text()))
 def test_a_line_for_a_posix_shell(words):
     assert shlex.split(console.shell_line(words)) == words
-
-
-def test_false_alarms_in_matrix_products_are_not_shown(recwarn):
-    def alarms():
-        for operation in ("matmul", "divide"):
-            warnings.warn(f"overflow encountered in {operation}", RuntimeWarning, stacklevel=1)
-
-    console.Command("alarms", callback=alarms).main([], standalone_mode=False)
-    assert [str(each.message) for each in recwarn] == ["overflow encountered in divide"]

@@ -32,7 +32,7 @@ def test_a_faint_mark_is_learned(mnist, caplog):
     )
     images[:, 1, 1] = 40 * marked
     data = own(images, marked)
-    assert mnist_net.evaluate(mnist_net.train(data, hidden=64), data).accuracy > 0.98
+    assert mnist_net.evaluate(mnist_net.train(data), data).accuracy > 0.98
     assert "No basis" in caplog.text
     assert plan(data, basis=30).recipe.basis == 30  # a chosen setting stands
 

@@ -128,7 +128,7 @@ def test_training_figures_are_the_networks_own_on_plain_images(few):
 )  # fmt: skip
 def test_each_technique_is_in_its_preset_and_changes_the_weights(few, preset, handwriting, off):
     data = Splits.of(few.train.take(slice(600)), few.test, handwriting=handwriting)
-    plan = planning.plan(data, preset, hidden=400, epochs=3)
+    plan = planning.plan(data, preset, hidden=800, epochs=3)
     without = replace(plan, recipe=replace(plan.recipe, **off))
     weights = [finished(data, each.recipe).params["W1"] for each in (plan, without)]
     assert not np.array_equal(*weights)

@@ -103,7 +103,7 @@ def test_blas_keeps_its_threads_only_for_large_products(few, settings, expected)
         assert (during, threads()) == ({expected}, {2})
 
 
-@pytest.mark.parametrize("count", [1, 64, 65, 5000])
+@pytest.mark.parametrize("count", [1, 192, 193, 5000])
 def test_blocks_give_the_same_as_all_at_once(count):
     rows = np.arange(count * 3).reshape(count, 3)
     assert np.array_equal(in_blocks(np.square, rows, width=10**6), rows**2)

@@ -6,19 +6,21 @@ from numpy.testing import assert_allclose
 from scipy import ndimage
 
 from mnist_net.training.basis import fit_basis
+from mnist_net.training.chunks import ChunkMaker
 from mnist_net.training.inputs import as_inputs
 from mnist_net.training.warps import random_warps
 
 
 def by_scipy(warp):
-    """The matrix M: blur with the pen, then interpolate at the places that the pixels move to."""
+    """The matrix M: blur with the pen, and interpolate at the places that the pixels move to."""
     corners = np.unravel_index(warp.neighbours, warp.shape)
     places = [(axis * warp.weights).sum(axis=1).reshape(warp.shape) for axis in corners]
-    down, across = 0.75 * np.array(warp.bleed)
-    pen = [[0, down, 0], [across, 1 - sum(warp.bleed), across], [0, down, 0]]
+    same, down, across = warp.pen
+    pen = [[0, down, 0], [across, same, across], [0, down, 0]]
     dots = np.eye(len(warp.weights)).reshape(-1, *warp.shape)
-    moved = (ndimage.map_coordinates(dot, places, order=1, mode="nearest") for dot in dots)
-    return np.array([ndimage.convolve(each, pen, mode="constant").ravel() for each in moved]).T
+    inked = (ndimage.convolve(dot, pen, mode="constant") for dot in dots)
+    moved = (ndimage.map_coordinates(each, places, order=1, mode="nearest") for each in inked)
+    return np.array([each.ravel() for each in moved]).T
 
 
 @pytest.mark.parametrize("columns", [slice(28), slice(9, 20)])  # the latter has ink at its edges
@@ -27,11 +29,12 @@ def test_with_and_without_a_basis_an_image_gets_the_same_warp(few, columns):
     images = few.train.images[:300, :, columns]
     x = as_inputs(images)
     basis = fit_basis(x, 30, 0.2, rng)
+    maker = ChunkMaker([images], as_inputs, 10, None, basis, None, rng)
     for warp in random_warps(3, images.shape[1:], 1.0, 0.3, rng):
         moved = x @ by_scipy(warp)
         assert np.abs(moved - x).max() > 0.3
         assert_allclose(warp.move(x), moved, atol=1e-4)
-        assert_allclose(basis.after(warp).project(x), basis.project(moved), atol=1e-3)
+        assert_allclose(maker.features(images, warp), basis.project(moved), atol=1e-3)
 
 
 def test_the_pen_does_not_bleed_from_one_row_into_the_next():
