@@ -62,7 +62,11 @@ def recipe_for(
         chosen.setdefault("balance", BALANCE)
     recipe = make_recipe(preset, samples.shape, classes, handwriting, name, **chosen)
     if name is None and (off := unsafe_shortcuts(training, to_floats, recipe, chosen)):
-        recipe = make_recipe(preset, samples.shape, classes, handwriting, name, **chosen | off)
+        chosen |= off
+        # Without a basis or warps, nothing should assume that neighbouring pixels are alike.
+        as_rows = chosen.get("basis") == chosen.get("distortion") == 0 and "init" not in chosen
+        shape = (len(samples), samples[0].size) if as_rows else samples.shape
+        recipe = make_recipe(preset, shape, classes, handwriting, name, **chosen)
     return recipe
 
 

@@ -12,6 +12,7 @@ from ..trainer import train_members
 from ..training.basis import basis_for
 from ..training.batches import Batches
 from ..training.chunks import ChunkMaker
+from ..training.cores import one_blas_thread
 from ..training.folding import split, with_last_class, without_last_class
 from ..training.generated.extras import NOT_A_DIGIT, generate
 from ..training.initial import initial_members
@@ -34,6 +35,7 @@ class Run:
     Training goes on from `start`, if given, and mixes in `replay` so that it is not forgotten.
     """
 
+    @one_blas_thread()  # more would round differently, so the weights would depend on the cores
     def __init__(
         self,
         training: Labelled,
@@ -92,6 +94,7 @@ class Run:
             yield figures
             start = time.perf_counter()
 
+    @one_blas_thread()
     def network(self) -> TwoLayerNet:
         """The last finished epoch's result, as a plain network on the samples' own inputs."""
         with np.errstate(all="ignore"):  # callers test the result

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from ..functions import Floats
 from ..model import TwoLayerNet
-from .cores import one_blas_thread
 from .inputs import ToFloats
 from .recipes import Recipe
 
@@ -61,11 +60,11 @@ def basis_for(
     """The recipe's basis, from some of the samples. It spans the first layer of `start` too."""
     count = min(SAMPLES_PER_COMPONENT * recipe.basis, SAMPLE_NUMBERS // samples[0].size)
     x = to_floats(samples[rng.permutation(len(samples))[:count]])
-    with one_blas_thread(), np.errstate(all="ignore"):
-        spanning = None
-        if start is not None:
-            directions, sizes, _ = np.linalg.svd(start.params["W1"], full_matrices=False)
-            spanning = directions[:, sizes > NEGLIGIBLE_WEIGHT * sizes[0]]
+    spanning = None
+    if start is not None:
+        directions, sizes, _ = np.linalg.svd(start.params["W1"], full_matrices=False)
+        spanning = directions[:, sizes > NEGLIGIBLE_WEIGHT * sizes[0]]
+    with np.errstate(all="ignore"):
         return fit_basis(x, recipe.basis, recipe.whitening, rng, spanning)
 
 

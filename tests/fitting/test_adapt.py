@@ -116,7 +116,9 @@ def test_ctrl_c_saves_aside_and_says_how_to_go_on(digits_npz, out):
     process = spawn("train", *args, preexec_fn=as_in_a_terminal)
     next(line for line in process.stdout if line.split()[:1] == ["100"])
     process.send_signal(signal.SIGINT)
-    _, go_on, _ = process.communicate()[1].splitlines()
+    lines = process.communicate()[1].splitlines()
+    assert len(lines) == 3, lines
+    go_on = lines[1]
     assert process.returncode == 130
     assert same_weights(mnist_net.load(), mnist_net.load(FORMAT_1))
     words = shlex.split(go_on.removeprefix("Go on: mnist-train"))
