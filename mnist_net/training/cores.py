@@ -1,6 +1,7 @@
 """Using several cores. NumPy lets go of Python's lock while it computes, so threads suffice."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -14,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+HANDOVER = 1e-4  # seconds
 
 _libraries = cache(ThreadpoolController)  # finding them takes milliseconds
 _lock = threading.Lock()
@@ -37,7 +39,7 @@ def side_by_side(runs: Sequence[Iterator[Item]], on_failure: Callable[[], None])
 
     `on_failure` must make the runs that are under way end soon.
     """
-    with ThreadPoolExecutor(len(runs)) as threads:
+    with _prompt_handovers(), ThreadPoolExecutor(len(runs)) as threads:
         while True:
             try:
                 steps = [threads.submit(_advance, run) for run in runs]
@@ -50,6 +52,18 @@ def side_by_side(runs: Sequence[Iterator[Item]], on_failure: Callable[[], None])
             if (item := steps[0].result()) is None:
                 return
             yield item
+
+
+@contextmanager
+def _prompt_handovers() -> Iterator[None]:
+    """Python lets a thread wait 5 ms for its lock, which is the time of many steps."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(HANDOVER)
+    try:
+        yield
+    finally:
+        if usual > 2 * HANDOVER:  # otherwise another run set it, and will put it back
+            sys.setswitchinterval(usual)
 
 
 def _advance(run: Iterator[Item]) -> Item | None:

@@ -8,7 +8,7 @@ from typing import Any
 from .measure import accuracy, print_table, process, seconds, train
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
-LONGEST = {"preset": "best", "hidden": 6400, "members": 8, "epochs": 140, "weight_decay": 1.5e-5}
+LONGEST = {"preset": "best", "hidden": 6400, "members": 8, "epochs": 120, "weight_decay": 1.5e-5}
 WITH_SETTINGS = """
 import ast, json, sys
 settings = ast.literal_eval(sys.argv[1])

@@ -13,10 +13,8 @@ from .peers import RECIPES, ROOT, ours, peer, sizes
 CHART = ROOT / "dist/race.png"
 PRESETS = ("fast", "standard", "best")
 # The quickest found for each accuracy: the first layer's filters, batch size, epochs, rate.
-CNN_RECIPES = {"99%": (8, 128, 2, 0.12), "99.3%": (16, 128, 4, 0.12), "99.45%": (32, 128, 5, 0.12)}
+CNN_RECIPES = {"99%": (8, 128, 3, 0.07), "99.3%": (16, 128, 4, 0.12), "99.45%": (32, 128, 6, 0.12)}
 CNN_HIDDEN = 128
-# bfloat16 is the quicker where the processor has instructions for it, and far slower elsewhere.
-PRECISIONS = {"float32": [], "bfloat16": ["--bfloat16"]}
 RIVALS = {"fast": "JAX", "standard": "CNN for 99.3%", "best": "CNN for 99.45%"}
 
 
@@ -25,20 +23,14 @@ def race(runs: int) -> None:
         "mnist-net": {name: partial(ours, ["--preset", name]) for name in PRESETS},
         **{name: {name: partial(peer, name, sizes(*each))} for name, each in RECIPES.items()},
     }
-    for precision in PRECISIONS if _has_bfloat16() else ["float32"]:
-        series[f"CNN in PyTorch, {precision}"] = {
-            f"CNN for {goal}, {precision}": partial(
-                peer,
-                "CNN",
-                [
-                    "--filters",
-                    filters,
-                    *sizes(CNN_HIDDEN, batch, epochs, rate),
-                    *PRECISIONS[precision],
-                ],
-            )
-            for goal, (filters, batch, epochs, rate) in CNN_RECIPES.items()
-        }
+    # bfloat16 is the quicker where the processor has instructions for it, and far slower elsewhere.
+    precision = ["--bfloat16"] if _has_bfloat16() else []
+    series["CNN in PyTorch"] = {
+        f"CNN for {goal}": partial(
+            peer, "CNN", ["--filters", filters, *sizes(CNN_HIDDEN, batch, epochs, rate), *precision]
+        )
+        for goal, (filters, batch, epochs, rate) in CNN_RECIPES.items()
+    }
     results = alternated({k: job for jobs in series.values() for k, job in jobs.items()}, runs)
     print_table(
         ["", "Test accuracy", "Seconds", "Range", "Peak MB"],
@@ -56,10 +48,8 @@ def race(runs: int) -> None:
     print_table(
         ["Preset", "Beside", "Share of its time"],
         (
-            [preset, name, f"{seconds(results[preset]) / seconds(done):.2f}"]
+            [preset, rival, f"{seconds(results[preset]) / seconds(results[rival]):.2f}"]
             for preset, rival in RIVALS.items()
-            for name, done in results.items()
-            if name.startswith(rival)
         ),
     )
     _chart({label: [results[name] for name in jobs] for label, jobs in series.items()})
