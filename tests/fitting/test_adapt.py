@@ -75,6 +75,8 @@ def test_it_says_when_nothing_can_be_replayed(digits_npz, few, monkeypatch, capl
     model = replace(mnist_net.load("own.npz"), dataset="kmnist")
     mnist_net.adapt(model, mnist_net.load_data(digits_npz))
     assert "Nothing can be replayed: No mirror" in caplog.text
+    mnist_net.adapt(replace(model, own_copy=True), mnist_net.load_data(digits_npz))
+    assert "your own copy of kmnist" in caplog.text
 
 
 def test_what_cannot_go_on_from_a_model_is_named(model_path, few):
