@@ -123,6 +123,11 @@ class Classifier:
         named = f" ({self.dataset})" if self.dataset else ""
         return f"<Classifier {sizes}, {self.net.activation}{trained}{named}>"
 
+    @property
+    def would_download(self) -> bool:
+        """Whether loading its named set would fetch what the user has their own copy of."""
+        return self.own_copy and self.dataset != "mnist"
+
     def predict_proba(self, images: ArrayLike) -> Floats:
         """Probabilities, (n, K), for one image or many, flat or not, in any range or polarity."""
         images, shape = np.asarray(images), self.preparation.shape

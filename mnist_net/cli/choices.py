@@ -82,8 +82,8 @@ class DataChoice:
 
     def _name_for(self, model: Classifier) -> str | None:
         """Someone who has their own copy of a set gets no download that they did not ask for."""
-        unasked = model.own_copy and not (self.data_dir or self.mirrors)
-        return self.dataset or (None if unasked and model.dataset != "mnist" else model.dataset)
+        unasked = model.would_download and not (self.data_dir or self.mirrors)
+        return self.dataset or (None if unasked else model.dataset)
 
     def _own(self, test: Path | None, seed: int, bar: OnProgress | None, **how: Any) -> Splits:
         return load_data(self.data, test, labels=self.labels, seed=seed, on_progress=bar, **how)

@@ -2,15 +2,13 @@
 
 import click
 
-from ..errors import SettingsError
-from ..model import ACTIVATIONS
+from ..training.adapting import check_activation
 from ..training.gradcheck import TOLERANCE, gradient_errors
 from .console import say, say_json, table
 
 
 def run(activation: str, as_json: bool) -> None:
-    if activation not in ACTIVATIONS:
-        raise SettingsError(f"activation must be {' or '.join(ACTIVATIONS)}, not {activation!r}.")
+    check_activation(activation)
     errors = gradient_errors(activation=activation)
     verdicts = {name: "ok" if error < TOLERANCE else "MISMATCH" for name, error in errors.items()}
     passed = "MISMATCH" not in verdicts.values()

@@ -133,7 +133,7 @@ def _summary(model: Classifier, plan: Plan, path: Path | None, start: float) -> 
                 "data": each.test.source,
                 "count": len(each.test),
                 "before": evaluate(plan.parent, each.test).accuracy,
-                "after": evaluate(model, each.test).accuracy,
+                "after": (result if each is data else evaluate(model, each.test)).accuracy,
             }
             for each in (data, plan.replay)
             if each

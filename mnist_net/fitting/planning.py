@@ -113,7 +113,7 @@ def seed_of(model: Classifier) -> int:
 
 def _replay_for(parent: Classifier) -> Splits | None:
     reason = "the model was not trained on a named set."
-    if parent.own_copy and parent.dataset != "mnist":  # start no download that was not asked for
+    if parent.would_download:
         reason = f"the model was trained on your own copy of {parent.dataset}."
     elif parent.dataset:
         try:

@@ -25,7 +25,7 @@ CURVE_SAMPLE = 3000  # training images that are scored after each epoch
 INIT_SAMPLE = 300  # of those, the ones that the first weights are scaled to
 # Generated images are often hard, so at even odds focus would let them crowd out the real ones.
 FORM_ODDS, NON_DIGIT_ODDS = 0.7, 0.4
-OWN_SHARE = 0.12  # of each epoch, at least, when other images are replayed beside the user's
+OWN_SHARE = 0.12  # the user's images weigh at least this much beside the replayed ones
 MOST_OWN_ODDS = 20  # but a handful of images is not drawn so often that it is learned by heart
 
 

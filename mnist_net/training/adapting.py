@@ -44,7 +44,7 @@ def make_recipe(
     if not (handwriting or name):  # nothing says that these images may be moved
         base = replace(base, distortion=0)
 
-    batch_size = min(base.batch_size, max(LEAST_BATCH, count // LEAST_BATCHES_IN_EPOCH))
+    batch_size = _batch_size_for(count, base)
     recipe = replace(replace(base, batch_size=batch_size), **chosen)
     batch_size = min(recipe.batch_size, count)
     needed = math.ceil(PRESETS[preset].least_steps / math.ceil(count / batch_size))
@@ -75,7 +75,7 @@ def further_recipe(earlier: Recipe, count: int, replays: bool, **chosen: Any) ->
             )
     if chosen.keys() & {"init", "init_std", "init_bias"}:
         raise SettingsError("The first weights come from the model, so --init-std has no effect.")
-    batch_size = min(earlier.batch_size, max(LEAST_BATCH, count // LEAST_BATCHES_IN_EPOCH))
+    batch_size = _batch_size_for(count, earlier)
     adapted: dict[str, Any] = {"batch_size": batch_size}
     if replays:
         adapted["epochs"] = REPLAY_EPOCHS
@@ -90,13 +90,20 @@ def further_recipe(earlier: Recipe, count: int, replays: bool, **chosen: Any) ->
     return replace(earlier, **(adapted | chosen))
 
 
+def check_activation(name: str) -> None:
+    if name not in ACTIVATIONS:
+        raise SettingsError(f"activation must be {' or '.join(ACTIVATIONS)}, not {name!r}.")
+
+
 def _checked(settings: dict[str, Any]) -> dict[str, Any]:
     check_settings(settings)
     chosen = {name: value for name, value in settings.items() if value is not None}
-    if chosen.get("activation", "sigmoid") not in ACTIVATIONS:
-        known = " or ".join(ACTIVATIONS)
-        raise SettingsError(f"activation must be {known}, not {chosen['activation']!r}.")
+    check_activation(chosen.get("activation", "sigmoid"))
     return chosen
+
+
+def _batch_size_for(count: int, recipe: Recipe) -> int:
+    return min(recipe.batch_size, max(LEAST_BATCH, count // LEAST_BATCHES_IN_EPOCH))
 
 
 def _rates_for(recipe: Recipe, base: Recipe, batch_size: int, inputs: int) -> dict[str, Any]:
